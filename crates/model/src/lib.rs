@@ -1,0 +1,24 @@
+//! What a checked D program is made of: types, declarations, the typed tree and constants.
+//!
+//! Everything is a `Copy` handle into an arena that lasts for the whole run. The cells behind a handle are written by the
+//! checker alone; other phases ask the [`Checker`] first, and read afterwards.
+
+mod checker;
+mod decl;
+mod entity;
+mod model;
+mod options;
+mod real;
+mod tree;
+mod types;
+
+pub use checker::*;
+pub use decl::*;
+pub use entity::*;
+pub use martite_diagnostics::{Checked, Diagnostic, Reported, Span};
+pub use martite_syntax::Name;
+pub use model::Model;
+pub use options::*;
+pub use real::*;
+pub use tree::*;
+pub use types::*;

@@ -1,0 +1,85 @@
+//! The type of a function.
+
+use std::hash::{Hash, Hasher};
+
+use crate::{Linkage, Name, Qualifiers, Storage, Type};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Signature {
+    /// Sequences are already expanded.
+    pub params: &'static [Param],
+    pub variadic: Variadic,
+    /// [`TypeKind::Inferred`](crate::TypeKind::Inferred) until the body of an `auto` function says.
+    pub result: Type,
+    pub linkage: Linkage,
+    /// Only [`Storage::FUNCTION_TYPE`] bits. `REF` is a `ref` result.
+    pub attributes: Storage,
+    /// The qualifiers of `this`, or of the context.
+    pub this: Qualifiers,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Variadic {
+    None,
+    /// `...` alone: C style, or D style under D linkage.
+    Untyped,
+    /// `T[] last...`
+    Typesafe,
+}
+
+/// Only `ty` and `storage` are part of a type's identity.
+#[derive(Clone, Copy)]
+pub struct Param {
+    /// With the qualifiers that its storage classes imply. For `lazy T` it is `T`.
+    pub ty: Type,
+    /// Only [`Storage::PARAMETER`] bits.
+    pub storage: Storage,
+    pub name: Option<Name>,
+    /// The checker's key to the default argument.
+    pub default: Option<u32>,
+    /// The checker's key to the user-defined attributes.
+    pub attributes: Option<u32>,
+}
+
+impl Param {
+    pub fn of(ty: Type, storage: Storage) -> Self {
+        Self { ty, storage, name: None, default: None, attributes: None }
+    }
+
+    pub fn is_reference(&self) -> bool {
+        self.storage.intersects(Storage::REF | Storage::OUT)
+    }
+
+    pub fn is_lazy(&self) -> bool {
+        self.storage.contains(Storage::LAZY)
+    }
+
+    pub(super) fn is_decorated(&self) -> bool {
+        self.name.is_some() || self.default.is_some() || self.attributes.is_some() || self.ty.decorated
+    }
+}
+
+impl PartialEq for Param {
+    fn eq(&self, other: &Self) -> bool {
+        self.ty == other.ty && self.storage == other.storage
+    }
+}
+
+impl Eq for Param {}
+
+impl Hash for Param {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.ty, self.storage).hash(state);
+    }
+}
+
+impl Signature {
+    pub fn returns_ref(&self) -> bool {
+        self.attributes.contains(Storage::REF)
+    }
+
+    /// Whether a hidden `_arguments` comes before the parameters.
+    pub fn is_d_variadic(&self) -> bool {
+        self.variadic == Variadic::Untyped && self.linkage == Linkage::D
+    }
+}
