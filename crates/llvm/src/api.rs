@@ -1,0 +1,80 @@
+//! The part of LLVM's C API that martite calls. Every entry is the same in LLVM 19 to 22.
+
+use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::path::Path;
+
+use libloading::Library;
+
+/// Any of LLVM's opaque references.
+pub(crate) type Handle = *mut c_void;
+/// Text that LLVM allocated.
+pub(crate) type Message = *mut c_char;
+type Text = *const c_char;
+
+macro_rules! c_api {
+    ($(fn $name:ident($($parameter:ty),*) $(-> $result:ty)?;)*) => {
+        #[expect(non_snake_case, reason = "these are LLVM's names")]
+        pub(crate) struct Api {
+            $(pub $name: unsafe extern "C" fn($($parameter),*) $(-> $result)?,)*
+            pub library: Library,
+        }
+
+        impl Api {
+            pub fn load(path: &Path) -> Result<Api, libloading::Error> {
+                // SAFETY: the types are those of LLVM's headers, and `library` outlives the pointers beside it.
+                unsafe {
+                    let library = Library::new(path)?;
+                    Ok(Api { $($name: *library.get(stringify!($name).as_bytes())?,)* library })
+                }
+            }
+        }
+    };
+}
+
+c_api! {
+    fn LLVMGetVersion(*mut c_uint, *mut c_uint, *mut c_uint);
+    fn LLVMDisposeMessage(Message);
+    fn LLVMContextCreate() -> Handle;
+    fn LLVMContextDispose(Handle);
+    fn LLVMContextSetDiscardValueNames(Handle, c_int);
+    fn LLVMContextSetDiagnosticHandler(Handle, extern "C" fn(Handle, *mut c_void), *mut c_void);
+    fn LLVMGetDiagInfoDescription(Handle) -> Message;
+    fn LLVMGetDiagInfoSeverity(Handle) -> c_int;
+    fn LLVMCreateMemoryBufferWithMemoryRange(Text, usize, Text, c_int) -> Handle;
+    fn LLVMGetBufferStart(Handle) -> *const u8;
+    fn LLVMGetBufferSize(Handle) -> usize;
+    fn LLVMDisposeMemoryBuffer(Handle);
+    fn LLVMParseIRInContext(Handle, Handle, *mut Handle, *mut Message) -> c_int;
+    fn LLVMVerifyModule(Handle, c_int, *mut Message) -> c_int;
+    fn LLVMCloneModule(Handle) -> Handle;
+    fn LLVMPrintModuleToString(Handle) -> Message;
+    fn LLVMWriteBitcodeToMemoryBuffer(Handle) -> Handle;
+    fn LLVMNormalizeTargetTriple(Text) -> Message;
+    fn LLVMGetHostCPUName() -> Message;
+    fn LLVMGetHostCPUFeatures() -> Message;
+    fn LLVMGetTargetFromTriple(Text, *mut Handle, *mut Message) -> c_int;
+    fn LLVMCreateTargetMachine(Handle, Text, Text, Text, c_int, c_int, c_int) -> Handle;
+    fn LLVMDisposeTargetMachine(Handle);
+    fn LLVMCreateTargetDataLayout(Handle) -> Handle;
+    fn LLVMCopyStringRepOfTargetData(Handle) -> Message;
+    fn LLVMPointerSize(Handle) -> c_uint;
+    fn LLVMDisposeTargetData(Handle);
+    fn LLVMTargetMachineEmitToMemoryBuffer(Handle, Handle, c_int, *mut Message, *mut Handle) -> c_int;
+    fn LLVMCreatePassBuilderOptions() -> Handle;
+    fn LLVMPassBuilderOptionsSetLoopVectorization(Handle, c_int);
+    fn LLVMPassBuilderOptionsSetLoopInterleaving(Handle, c_int);
+    fn LLVMPassBuilderOptionsSetSLPVectorization(Handle, c_int);
+    fn LLVMPassBuilderOptionsSetLoopUnrolling(Handle, c_int);
+    fn LLVMDisposePassBuilderOptions(Handle);
+    fn LLVMRunPasses(Handle, Text, Handle, Handle) -> Handle;
+    fn LLVMGetErrorMessage(Handle) -> Message;
+    fn LLVMDisposeErrorMessage(Message);
+}
+
+pub(crate) const SEVERITY_ERROR: c_int = 0;
+pub(crate) const VERIFIER_RETURNS_STATUS: c_int = 2;
+pub(crate) const ASSEMBLY_FILE: c_int = 0;
+pub(crate) const OBJECT_FILE: c_int = 1;
+pub(crate) const RELOCATION_STATIC: c_int = 1;
+pub(crate) const RELOCATION_PIC: c_int = 2;
+pub(crate) const CODE_MODEL_DEFAULT: c_int = 0;

@@ -1,0 +1,25 @@
+//! The machine-level IR: what is left of a program once nothing about its source language matters.
+//!
+//! A [`Program`] is self-contained and `Send`. Calling conventions are already applied, aggregates are bytes in
+//! memory, and every value is a scalar or a vector that is defined once. There are no phi nodes: what changes, or
+//! merges after a branch, lives in a stack slot.
+
+mod builder;
+mod function;
+mod instruction;
+mod print;
+mod program;
+mod symbol;
+mod types;
+mod verify;
+
+pub use builder::FunctionBuilder;
+pub use function::{Block, BlockId, Function, FunctionAttributes, Inlining, Position, Source, Value, ValueKind};
+pub use instruction::{
+    Access, Address, AtomicOp, BinaryOp, Call, Callee, Comparison, Conversion, InlineAssembly, InlineLlvm, Instruction,
+    Ordering, Terminator, UnaryOp,
+};
+pub use program::{Body, Data, Definition, Linkage, Mutability, ObjectId, Program, Relocation, Startup, Use};
+pub use symbol::{Symbol, SymbolKind, SymbolTable};
+pub use types::{Lane, Parameter, Passing, Signature, Type};
+pub use verify::{Malformed, verify};

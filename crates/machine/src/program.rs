@@ -1,0 +1,128 @@
+//! A whole compilation: definitions, their linkage, and the objects that they belong to.
+
+use crate::{Callee, Function, Instruction, Symbol, ValueKind};
+
+/// One of the object files that a program becomes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ObjectId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linkage {
+    /// The one definition, in its owner's object, for any other object to use.
+    Strong,
+    /// Like `Strong`, but a strong definition elsewhere replaces it, so its contents say nothing.
+    Replaceable,
+    /// Every object that needs it has an equivalent copy, and the linker keeps one.
+    Mergeable,
+    /// Unknown outside the object.
+    Private,
+    /// Private, read-only, and its address does not matter: it may be copied or merged freely.
+    Literal,
+    /// A copy, for inlining only, of what a library defines.
+    Borrowed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mutability {
+    ReadOnly,
+    Writable,
+}
+
+/// A pointer-sized field that holds `target`'s address plus `addend`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Relocation {
+    pub offset: u64,
+    pub target: Symbol,
+    pub addend: i64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Data {
+    pub size: u64,
+    pub align: u32,
+    pub mutability: Mutability,
+    /// The first bytes. The rest are zero.
+    pub bytes: Vec<u8>,
+    /// In order of offset.
+    pub relocations: Vec<Relocation>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Body {
+    Function(Box<Function>),
+    Data(Data),
+}
+
+#[derive(Clone, Debug)]
+pub struct Definition {
+    pub symbol: Symbol,
+    pub linkage: Linkage,
+    /// The object that holds it even if nothing there refers to it. With none, it goes wherever it is needed.
+    pub owner: Option<ObjectId>,
+    /// Not visible outside the executable or shared library.
+    pub hidden: bool,
+    /// Survives the linker's removal of unused sections.
+    pub retained: bool,
+    pub section: Option<Box<str>>,
+    pub body: Body,
+}
+
+/// How a definition mentions a symbol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Use {
+    Call,
+    Address,
+}
+
+/// A function that the loader calls. Lower priorities construct earlier and destruct later.
+#[derive(Clone, Copy, Debug)]
+pub struct Startup {
+    pub object: ObjectId,
+    pub priority: u16,
+    pub function: Symbol,
+}
+
+#[derive(Debug, Default)]
+pub struct Program {
+    /// A name for each object, which differs from that of any other object in the same link.
+    pub objects: Vec<String>,
+    pub definitions: Vec<Definition>,
+    pub constructors: Vec<Startup>,
+    pub destructors: Vec<Startup>,
+}
+
+impl Definition {
+    pub fn new(symbol: Symbol, linkage: Linkage, body: Body) -> Self {
+        Definition { symbol, linkage, owner: None, hidden: false, retained: false, section: None, body }
+    }
+
+    /// Reports each mention of a symbol, in a fixed order.
+    pub fn for_each_use(&self, mut report: impl FnMut(Symbol, Use)) {
+        let function = match &self.body {
+            Body::Data(data) => return data.relocations.iter().for_each(|it| report(it.target, Use::Address)),
+            Body::Function(function) => function,
+        };
+        if let Some(personality) = function.personality {
+            report(personality, Use::Address);
+        }
+        for (_, kind) in &function.values {
+            if let ValueKind::Symbol(symbol) = *kind {
+                report(symbol, Use::Address);
+            }
+        }
+        for instruction in function.instructions() {
+            match instruction {
+                Instruction::Call(call) => {
+                    if let Callee::Direct(symbol) = call.callee {
+                        report(symbol, Use::Call);
+                    }
+                }
+                Instruction::ThreadLocal { symbol, .. } | Instruction::Selector { symbol, .. } => {
+                    report(*symbol, Use::Address);
+                }
+                Instruction::Landing { catches, .. } => catches.iter().for_each(|&it| report(it, Use::Address)),
+                _ => {}
+            }
+        }
+    }
+}
