@@ -218,6 +218,8 @@ pub enum Context {
     This(Aggregate),
     /// The frame of the function that it is nested in.
     Frame(Func),
+    /// A delegate's context that it never reads. Callers pass null.
+    Unused,
 }
 
 pub struct NamespaceData {

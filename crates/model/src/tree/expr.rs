@@ -98,6 +98,10 @@ pub enum ExprKind {
     Copy(Expr),
     /// `__rvalue(e)`: the operand's place is passed on as if it were an rvalue.
     Move(Expr),
+    /// Runs the destructor of a struct in its place; of a static array, each element's, last first. It is `void`.
+    Destroy(Expr),
+    /// Runs the postblit of a struct in its place; of a static array, each element's. It is `void`.
+    Postblit(Expr),
     Unary(UnaryOp, Expr),
     /// Both operands have the result's type, but for a shift's count, pointer arithmetic (the pointer is on the left,
     /// the `ptrdiff_t` counts elements; pointer minus pointer gives elements), and real, imaginary and complex mixes.

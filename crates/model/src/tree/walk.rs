@@ -21,6 +21,8 @@ impl Expr {
             | Paint(operand)
             | Copy(operand)
             | Move(operand)
+            | Destroy(operand)
+            | Postblit(operand)
             | Unary(_, operand)
             | Declare(_, operand)
             | CheckInvariant(operand)
