@@ -34,13 +34,6 @@ pub struct Outputs {
     pub object: bool,
 }
 
-impl Outputs {
-    /// Only object files can be put together again from several units.
-    pub(crate) fn allow_splitting(self) -> bool {
-        !(self.ir || self.bitcode || self.assembly)
-    }
-}
-
 /// A target in the terms of `-mtriple`, `-mcpu` and `-mattr`.
 #[derive(Clone, Debug)]
 pub struct TargetRequest {
@@ -57,6 +50,8 @@ pub struct Settings {
     pub relocation: Relocation,
     /// The objects go straight into an executable, where nothing can interpose on their symbols.
     pub for_executable: bool,
+    /// Whether there is a linker for the target, so that an object may come in several units.
+    pub units_can_be_merged: bool,
     /// By default they are kept only in unoptimised code.
     pub frame_pointers: Option<FramePointers>,
     pub verify: bool,
@@ -65,6 +60,11 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// Only object files can be put together again from several units.
+    pub(crate) fn allows_splitting(&self) -> bool {
+        self.units_can_be_merged && !(self.outputs.ir || self.outputs.bitcode || self.outputs.assembly)
+    }
+
     pub(crate) fn optimizes(&self) -> bool {
         self.optimization != Optimization::None
     }

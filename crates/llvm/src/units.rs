@@ -213,7 +213,7 @@ impl Splitter<'_> {
     }
 
     fn unit_count(&self, size: usize) -> usize {
-        if size < SMALLEST_SPLIT || !self.settings.outputs.allow_splitting() {
+        if size < SMALLEST_SPLIT || !self.settings.allows_splitting() {
             return 1;
         }
         // An even number keeps the last unit from running alone.

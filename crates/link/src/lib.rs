@@ -1,0 +1,9 @@
+//! Turns objects into executables, shared libraries, archives and single objects. Every output appears whole or not at all.
+
+mod archive;
+mod linker;
+mod output;
+
+pub use archive::{Member, write_archive};
+pub use linker::{Input, Link, Linker, Product};
+pub use output::{Scratch, write_file};

@@ -1,0 +1,259 @@
+//! Every flag: its names, its help, and its effect.
+
+use std::path::PathBuf;
+
+use martite_llvm::{FramePointers, Optimization, Relocation};
+use martite_model::{BoundsChecks, CheckAction, Previews, Strictness};
+
+use super::Takes::{Joined, Optional, Rest, Switch, Value};
+use super::{Flag, Outcome, Takes};
+use crate::command::{Action, Command, Goal};
+
+const fn flag(spelling: &'static str, help: &'static str, takes: Takes) -> Flag {
+    Flag { spelling, help, takes }
+}
+
+pub(super) const GROUPS: &[(&str, &[Flag])] = &[
+    ("General", GENERAL),
+    ("Output", OUTPUT),
+    ("Language", LANGUAGE),
+    ("Run-time checks", CHECKS),
+    ("Code generation", CODE),
+    ("Linking", LINKING),
+    ("Messages", MESSAGES),
+    ("Accepted for build tools; they cannot change what a program does", HARMLESS),
+];
+
+#[rustfmt::skip]
+const GENERAL: &[Flag] = &[
+    flag("h help help-hidden", "Show this list", Switch(|c, on| pick(&mut c.action, on, Action::Help))),
+    flag("version", "Show the version", Switch(|c, on| pick(&mut c.action, on, Action::Version))),
+    flag("setup", "Install LDC's runtime and LLVM, unless they are found", Switch(|c, on| c.setup = on)),
+    flag("runtime=folder", "The LDC installation to use (also MARTITE_RUNTIME)", Value(|c, v| set(&mut c.runtime, v))),
+    flag("conf=file", "Take defaults from an ldc2.conf; if empty, have none", Value(|c, v| set(&mut c.configuration, v))),
+    flag("run=file", "Build the file, and run it with the remaining arguments", Rest),
+    flag("threads=count", "Generate code on at most this many threads", Value(|c, v| set(&mut c.threads, number(v)?))),
+    flag("v", "Show the configuration, the imports and the link command", Switch(|c, on| c.verbose = on)),
+];
+
+#[rustfmt::skip]
+const OUTPUT: &[Flag] = &[
+    flag("c", "Compile without linking", Switch(|c, on| c.skips_linking = on)),
+    flag("o-", "Check the program, and write nothing", Switch(|c, on| c.writes_nothing = on)),
+    flag("lib", "Make a static library", Switch(|c, on| pick(&mut c.library, on, Some(Goal::StaticLibrary)))),
+    flag("shared", "Make a shared library", Switch(|c, on| pick(&mut c.library, on, Some(Goal::SharedLibrary)))),
+    flag("of=file", "Name the output", Joined(|c, v| set(&mut c.output_file, path(v)?))),
+    flag("od=folder", "Put object files in this folder", Joined(|c, v| set(&mut c.object_folder, v))),
+    flag("oq", "Name object files after their modules' full names", Switch(|c, on| c.qualifies_object_names = on)),
+    flag("op", "Keep the sources' folders in object files' paths", Switch(|c, on| c.keeps_source_folders = on)),
+    flag("singleobj", "Put all modules in one object file", Switch(|c, on| c.single_object = on)),
+    flag("output-ll", "Write LLVM IR", Switch(|c, on| c.outputs.ir = on)),
+    flag("output-bc", "Write LLVM bitcode", Switch(|c, on| c.outputs.bitcode = on)),
+    flag("output-s", "Write assembly", Switch(|c, on| c.outputs.assembly = on)),
+    flag("output-o", "Write an object file as well", Switch(|c, on| c.outputs.object = on)),
+    flag("makedeps=file", "List the files read, as a Makefile rule", Optional(|c, v| set(&mut c.dependency_file, v.unwrap_or("")))),
+    flag("dump=machine", "Print the machine-level IR", Value(|c, v| choose(&mut c.dumps_machine_ir, v, &[("machine", true)]))),
+];
+
+#[rustfmt::skip]
+const LANGUAGE: &[Flag] = &[
+    flag("I=folders", "Look for imports here", Joined(|c, v| extend(&mut c.options.import_paths, v, ':'))),
+    flag("J=folders", "Look for string imports here", Joined(|c, v| extend(&mut c.options.string_import_paths, v, ':'))),
+    flag("i=pattern", "Compile imported modules too; `-pkg` excludes",
+        Optional(|c, v| extend(c.options.include_imports.get_or_insert_default(), v.unwrap_or(""), ','))),
+    flag("d-version=names", "Set version identifiers", Value(|c, v| identifiers(&mut c.options.versions, v))),
+    flag("d-debug=names", "Compile `debug` code", Optional(debug)),
+    flag("unittest", "Compile unittests", Switch(|c, on| c.options.unittests = on)),
+    flag("main", "Add an empty `main`", Switch(|c, on| c.options.add_main = on)),
+    flag("betterC", "Do without druntime", Switch(|c, on| c.options.better_c = on)),
+    flag("preview=name", "Turn on a coming change of the language, or `all`", Value(preview)),
+    flag("revert=name", "Turn off `dip25` or `dip1000`", Value(revert)),
+    flag("dip1000", "The same as -preview=dip1000", Switch(|c, on| c.options.previews.set(Previews::DIP1000, on))),
+    flag("dip1008", "The same as -preview=dip1008", Switch(|c, on| c.options.previews.set(Previews::DIP1008, on))),
+    flag("ignore", "Ignore unknown pragmas", Switch(|c, on| c.options.ignore_unknown_pragmas = on)),
+];
+
+#[rustfmt::skip]
+const CHECKS: &[Flag] = &[
+    flag("release", "Drop asserts, contracts, and bounds checks outside @safe", Switch(|c, on| c.release = on)),
+    flag("boundscheck=on|safeonly|off", "Where array bounds are checked", Value(|c, v| choose(&mut c.checks.bounds, v,
+        &[("on", BoundsChecks::On), ("safeonly", BoundsChecks::SafeOnly), ("off", BoundsChecks::Off)]))),
+    flag("checkaction=D|C|halt|context", "What a failed check does", Value(|c, v| choose(&mut c.options.check_action, v,
+        &[("D", CheckAction::D), ("C", CheckAction::C), ("halt", CheckAction::Halt), ("context", CheckAction::Context)]))),
+    flag("enable-asserts", "", Switch(|c, on| c.checks.asserts = Some(on))),
+    flag("disable-asserts", "", Switch(|c, on| c.checks.asserts = Some(!on))),
+    flag("enable-contracts", "Preconditions and postconditions", Switch(contracts)),
+    flag("disable-contracts", "", Switch(|c, on| contracts(c, !on))),
+    flag("enable-preconditions", "", Switch(|c, on| c.checks.preconditions = Some(on))),
+    flag("disable-preconditions", "", Switch(|c, on| c.checks.preconditions = Some(!on))),
+    flag("enable-postconditions", "", Switch(|c, on| c.checks.postconditions = Some(on))),
+    flag("disable-postconditions", "", Switch(|c, on| c.checks.postconditions = Some(!on))),
+    flag("enable-invariants", "", Switch(|c, on| c.checks.invariants = Some(on))),
+    flag("disable-invariants", "", Switch(|c, on| c.checks.invariants = Some(!on))),
+    flag("enable-switch-errors", "The check that a `final switch` matched", Switch(|c, on| c.checks.switch_errors = Some(on))),
+    flag("disable-switch-errors", "", Switch(|c, on| c.checks.switch_errors = Some(!on))),
+];
+
+#[rustfmt::skip]
+const CODE: &[Flag] = &[
+    flag("O0", "Do not optimise (the default)", Switch(|c, on| pick(&mut c.optimization, on, Optimization::None))),
+    flag("O1", "Optimise a little", Switch(|c, on| pick(&mut c.optimization, on, Optimization::Little))),
+    flag("O2", "Optimise", Switch(|c, on| pick(&mut c.optimization, on, Optimization::Standard))),
+    flag("O O3 O4 O5", "Optimise fully", Switch(|c, on| pick(&mut c.optimization, on, Optimization::Aggressive))),
+    flag("Os", "Optimise, favouring size", Switch(|c, on| pick(&mut c.optimization, on, Optimization::Size))),
+    flag("Oz", "Optimise for size alone", Switch(|c, on| pick(&mut c.optimization, on, Optimization::MinimumSize))),
+    flag("g gc gline-tables-only", "Add line tables for debuggers and stack traces", Switch(|c, on| c.debug_info = on)),
+    flag("mtriple=triple", "The target", Value(|c, v| set(&mut c.triple, v))),
+    flag("march=name", "The target's architecture", Value(|c, v| set(&mut c.architecture, v))),
+    flag("m64", "The same as -march=x86-64", Switch(|c, on| pick(&mut c.architecture, on, Some("x86-64".into())))),
+    flag("m32", "The same as -march=x86", Switch(|c, on| pick(&mut c.architecture, on, Some("x86".into())))),
+    flag("mcpu=name", "The target's processor, or `native`", Value(|c, v| { c.cpu = v.into(); Ok(()) })),
+    flag("mattr=+a,-b", "Turn processor features on or off", Value(features)),
+    flag("relocation-model=pic|static", "Whether code is position-independent", Value(|c, v| choose(&mut c.relocation, v,
+        &[("pic", Some(Relocation::PositionIndependent)), ("static", Some(Relocation::Static)), ("default", None)]))),
+    flag("frame-pointer=all|non-leaf|none", "Which functions keep a frame pointer", Value(|c, v| choose(&mut c.frame_pointers, v,
+        &[("all", FramePointers::All), ("non-leaf", FramePointers::NonLeaf), ("none", FramePointers::None)]))),
+    flag("disable-verify", "Do not verify LLVM's IR", Switch(|c, on| c.skips_verifier = on)),
+];
+
+#[rustfmt::skip]
+const LINKING: &[Flag] = &[
+    flag("L=argument", "Pass an argument to the linker", Joined(linker_argument)),
+    flag("Xcc=arguments", "Pass arguments to the C compiler that links", Value(|c, v| extend(&mut c.linking.arguments, v, ','))),
+    flag("gcc=program", "The C compiler that links (also CC; by default cc)", Value(|c, v| set(&mut c.linking.driver, v))),
+    flag("linker=name", "The linker that it uses, such as gold or lld", Value(|c, v| set(&mut c.linking.flavor, v))),
+    flag("defaultlib=names", "Link these in place of Phobos and druntime",
+        Value(|c, v| extend(c.linking.default_libraries.insert(Vec::new()), v, ','))),
+    flag("link-defaultlib-debug link-debuglib", "Link their debug builds", Switch(|c, on| c.linking.debug_libraries = on)),
+    flag("link-defaultlib-shared", "Link their shared builds", Switch(|c, on| c.linking.shared_libraries = Some(on))),
+    flag("static", "Link everything statically", Switch(|c, on| c.linking.is_static = on)),
+    flag("disable-linker-strip-dead", "Keep unused sections", Switch(|c, on| c.linking.keeps_dead_code = on)),
+];
+
+#[rustfmt::skip]
+const MESSAGES: &[Flag] = &[
+    flag("w", "Make warnings errors", Switch(|c, on| pick(&mut c.options.warnings, on, Strictness::Error))),
+    flag("wi", "Show warnings", Switch(|c, on| pick(&mut c.options.warnings, on, Strictness::Inform))),
+    flag("d", "Hide deprecations", Switch(|c, on| pick(&mut c.options.deprecations, on, Strictness::Silent))),
+    flag("dw", "Show deprecations (the default)", Switch(|c, on| pick(&mut c.options.deprecations, on, Strictness::Inform))),
+    flag("de", "Make deprecations errors", Switch(|c, on| pick(&mut c.options.deprecations, on, Strictness::Error))),
+    flag("verrors=count", "Stop after this many errors (20; 0 never stops)", Value(|c, v| set(&mut c.messages.limit, number(v)?))),
+    flag("vcolumns", "Show columns (the default)", Switch(|c, on| c.messages.omits_columns = !on)),
+    flag("verrors-context", "Show the source line (the default)", Switch(|c, on| c.messages.omits_context = !on)),
+    flag("verror-style=digitalmars|gnu", "How places are written",
+        Value(|c, v| choose(&mut c.messages.gnu_style, v, &[("digitalmars", false), ("gnu", true)]))),
+    flag("diagnostic-names", "Add each message's stable name", Switch(|c, on| c.messages.shows_names = on)),
+];
+
+#[rustfmt::skip]
+const HARMLESS: &[Flag] = &[
+    flag("lowmem allinst linkonce-templates cleanup-obj dip25 Hkeep-all-bodies", "", Switch(|_, _| ())),
+    flag("enable-inlining disable-inlining enable-cross-module-inlining", "", Switch(|_, _| ())),
+    flag("enable-color disable-color", "", Switch(|_, _| ())),
+    flag("cache flto=value", "", Value(|_, _| Ok(()))),
+];
+
+/// Previews with no flags are part of the language by now.
+const PREVIEWS: &[(&str, Previews)] = &[
+    ("all", Previews::all()),
+    ("bitfields", Previews::empty()),
+    ("dip25", Previews::empty()),
+    ("dip1000", Previews::DIP1000),
+    ("dip1008", Previews::DIP1008),
+    ("dip1021", Previews::DIP1021.union(Previews::DIP1000)),
+    ("dtorfields", Previews::empty()),
+    ("fieldwise", Previews::FIELDWISE),
+    ("fixAliasThis", Previews::FIX_ALIAS_THIS),
+    ("fixImmutableConv", Previews::FIX_IMMUTABLE_CONV),
+    ("in", Previews::IN),
+    ("inclusiveincontracts", Previews::INCLUSIVE_IN_CONTRACTS),
+    ("intpromote", Previews::empty()),
+    ("markdown", Previews::empty()),
+    ("nosharedaccess", Previews::NO_SHARED_ACCESS),
+    ("rvaluerefparam", Previews::RVALUE_REF_PARAM),
+    ("safer", Previews::SAFER),
+    ("shortenedMethods", Previews::empty()),
+    ("systemVariables", Previews::SYSTEM_VARIABLES),
+];
+
+fn pick<T>(setting: &mut T, on: bool, value: T) {
+    if on {
+        *setting = value;
+    }
+}
+
+fn set<T>(setting: &mut Option<T>, value: impl Into<T>) -> Outcome {
+    *setting = Some(value.into());
+    Ok(())
+}
+
+fn extend<T: for<'a> From<&'a str>>(list: &mut Vec<T>, items: &str, separator: char) -> Outcome {
+    list.extend(items.split(separator).filter(|item| !item.is_empty()).map(T::from));
+    Ok(())
+}
+
+fn look_up<T: Copy>(name: &str, choices: &[(&str, T)]) -> Result<T, String> {
+    let names = || choices.iter().map(|&(name, _)| name).collect::<Vec<_>>().join(", ");
+    let found = choices.iter().find(|(known, _)| *known == name);
+    found.map(|&(_, value)| value).ok_or_else(|| format!("expected one of: {}", names()))
+}
+
+fn choose<T: Copy, Setting: From<T>>(setting: &mut Setting, name: &str, choices: &[(&str, T)]) -> Outcome {
+    *setting = look_up(name, choices)?.into();
+    Ok(())
+}
+
+fn number(text: &str) -> Result<usize, String> {
+    text.parse().map_err(|_| "expected a whole number".into())
+}
+
+fn path(text: &str) -> Result<PathBuf, String> {
+    if text.is_empty() { Err("it needs a file name".into()) } else { Ok(text.into()) }
+}
+
+fn identifiers(list: &mut Vec<String>, names: &str) -> Outcome {
+    let is_identifier = |name: &str| {
+        name.starts_with(|first: char| !first.is_numeric()) && name.chars().all(|it| it == '_' || it.is_alphanumeric())
+    };
+    if !names.split(',').all(is_identifier) {
+        return Err("expected identifiers".into());
+    }
+    extend(list, names, ',')
+}
+
+fn debug(command: &mut Command, names: Option<&str>) -> Outcome {
+    command.options.debug |= names.is_none();
+    names.map_or(Ok(()), |names| identifiers(&mut command.options.debug_identifiers, names))
+}
+
+fn preview(command: &mut Command, names: &str) -> Outcome {
+    for name in names.split(',') {
+        command.options.previews |= look_up(name, PREVIEWS)?;
+    }
+    Ok(())
+}
+
+fn revert(command: &mut Command, name: &str) -> Outcome {
+    command.options.previews -= look_up(name, &[("dip25", Previews::empty()), ("dip1000", Previews::DIP1000)])?;
+    Ok(())
+}
+
+fn contracts(command: &mut Command, on: bool) {
+    (command.checks.preconditions, command.checks.postconditions) = (Some(on), Some(on));
+}
+
+fn features(command: &mut Command, names: &str) -> Outcome {
+    let signed = |name: &str| if name.starts_with(['+', '-']) { name.to_owned() } else { format!("+{name}") };
+    command.features.extend(names.split(',').filter(|name| !name.is_empty()).map(signed));
+    Ok(())
+}
+
+/// The C compiler takes libraries and their folders as its own; anything else must be handed on explicitly.
+fn linker_argument(command: &mut Command, argument: &str) -> Outcome {
+    let arguments = &mut command.linking.arguments;
+    if !["-l", "-L", "-Wl,"].iter().any(|prefix| argument.starts_with(prefix) && argument != *prefix) {
+        arguments.push("-Xlinker".into());
+    }
+    arguments.push(argument.into());
+    Ok(())
+}
