@@ -220,6 +220,7 @@ pub enum IsKeyword {
     Super,
     Return,
     Parameters,
+    ArgTypes,
     Module,
     Package,
     Const,

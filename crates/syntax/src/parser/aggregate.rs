@@ -1,0 +1,91 @@
+//! Structs, unions, classes, interfaces and enums.
+
+use super::attribute::Position;
+use super::cursor::{Cursor, fail};
+use crate::ast::{
+    Aggregate, AggregateKind, AttributeKind, Attributes, DeclKind, Enum, EnumMember, StorageClasses, Type,
+};
+use crate::lexer::Parsed;
+use crate::token::Tok;
+
+impl Cursor<'_> {
+    pub fn parse_aggregate(&mut self, kind: AggregateKind, storage: StorageClasses) -> Parsed<DeclKind> {
+        let keyword = self.token.span;
+        self.advance();
+        let has_bases = matches!(kind, AggregateKind::Class | AggregateKind::Interface);
+        if !has_bases && self.at(Tok::LeftBrace) {
+            let members = Some(self.parse_braced_decls()?);
+            return Ok(DeclKind::Aggregate(self.alloc(Aggregate {
+                span: keyword,
+                kind,
+                name: None,
+                bases: &[],
+                members,
+            })));
+        }
+        let mut head = self.parse_template_head()?;
+        self.parse_constraint(&mut head)?;
+        let bases = if has_bases && self.eat(Tok::Colon) { self.parse_bases()? } else { &[] };
+        self.parse_constraint(&mut head)?;
+        let members = if self.eat(Tok::Semicolon) { None } else { Some(self.parse_braced_decls()?) };
+        let aggregate = Aggregate { span: keyword.to(head.span), kind, name: Some(head.name), bases, members };
+        Ok(self.wrap_in_template(head, storage, DeclKind::Aggregate(self.alloc(aggregate))))
+    }
+
+    pub fn parse_bases(&mut self) -> Parsed<&'static [Type]> {
+        self.separated(Tok::Comma, |p| p.parse_type_ref().copied())
+    }
+
+    /// At `enum`: whether it declares an enumeration, and is not the storage class of a constant.
+    pub fn at_enum_declaration(&mut self) -> bool {
+        match self.peek(1) {
+            Tok::LeftBrace | Tok::Colon => true,
+            Tok::Identifier => matches!(self.peek(2), Tok::LeftBrace | Tok::Colon | Tok::Semicolon),
+            _ => false,
+        }
+    }
+
+    pub fn parse_enum(&mut self) -> Parsed<DeclKind> {
+        let start = self.start();
+        self.advance();
+        let name = self.eat_name();
+        let span = self.span_from(start);
+        let base = self.after(Tok::Colon, Self::parse_type_ref)?;
+        let members = if name.is_some() && self.eat(Tok::Semicolon) {
+            None
+        } else {
+            self.expect(Tok::LeftBrace)?;
+            Some(self.list_until(Tok::RightBrace, Self::parse_enum_member)?)
+        };
+        if let Some(typed) = members.into_iter().flatten().find_map(|member| member.ty)
+            && (name.is_some() || base.is_some())
+        {
+            let message = "only the members of an enum with neither name nor base type can have types of their own";
+            return fail(typed.span, "typed-enum-member", message);
+        }
+        Ok(DeclKind::Enum(self.alloc(Enum { span, name, base, members })))
+    }
+
+    fn parse_enum_member(&mut self) -> Parsed<EnumMember> {
+        let start = self.start();
+        let Attributes { storage, list } = self.parse_attributes(Position::Declaration)?;
+        let qualifiers = storage & StorageClasses::QUALIFIERS;
+        let attrs = Attributes { storage: storage - qualifiers, list };
+        if !StorageClasses::DISABLE.contains(attrs.storage)
+            || list.iter().any(|it| !matches!(it.kind, AttributeKind::User(_) | AttributeKind::Deprecated(_)))
+        {
+            let message = "an enum member takes only `deprecated`, `@disable` and user-defined attributes";
+            return fail(self.span_from(start), "misplaced-attribute", message);
+        }
+        let is_lone_name =
+            self.at(Tok::Identifier) && matches!(self.peek(1), Tok::Assign | Tok::Comma | Tok::RightBrace | Tok::End);
+        let ty = if is_lone_name && qualifiers.is_empty() { None } else { Some(self.parse_type_ref()?) };
+        let ty = ty.map(|ty| self.qualified(qualifiers, ty, start));
+        let span = self.token.span;
+        let name = self.expect_name()?;
+        if ty.is_some() && !self.at(Tok::Assign) {
+            return self.expected("`=` after an enum member that has a type");
+        }
+        Ok(EnumMember { span, attrs, ty, name, value: self.after(Tok::Assign, Self::parse_assign_ref)? })
+    }
+}
