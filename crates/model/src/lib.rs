@@ -5,7 +5,9 @@
 
 mod checker;
 mod decl;
+mod display;
 mod entity;
+pub mod mangle;
 mod model;
 mod options;
 mod real;
@@ -14,6 +16,7 @@ mod types;
 
 pub use checker::*;
 pub use decl::*;
+pub use display::utf8_text;
 pub use entity::*;
 pub use martite_diagnostics::{Checked, Diagnostic, Reported, Span};
 pub use martite_syntax::Name;

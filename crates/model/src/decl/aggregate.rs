@@ -1,8 +1,8 @@
 //! Structs, unions, classes, interfaces and enums.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
-use crate::{Aggregate, Context, Enum, Expr, Func, Head, Linkage, Model, Type, TypeKind, Var};
+use crate::{Aggregate, Context, Enum, Expr, Func, Head, Linkage, Model, Name, Type, TypeKind, Var};
 
 pub struct AggregateData {
     pub head: Head,
@@ -125,6 +125,8 @@ pub struct EnumData {
     pub model: &'static Model,
     /// Set before any value has this type. Only `enum E;` never gets one.
     pub base: Cell<Option<Type>>,
+    /// The integral members whose values are known so far, by which a value is printed.
+    pub integer_members: RefCell<Vec<(Name, u64)>>,
 }
 
 impl Enum {
