@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use martite_diagnostics::{Diagnostic, RenderOptions, Severity, SourceMap};
+use martite_llvm::Optimization;
 use martite_machine::Program;
-use martite_model::{Checker, Model, Module};
+use martite_model::{Checked, Checker, Evaluator, Model, Module, Reported};
+use martite_native::{Output, Settings};
 use martite_sema::Sema;
 use martite_syntax::Interner;
 
@@ -32,12 +34,15 @@ pub fn translate(command: &'static Command) -> Result<Translation, Failure> {
     let sources: &'static SourceMap = Box::leak(Box::default());
     let names: &'static Interner = Box::leak(Box::default());
     let model = Model::new(&command.options, sources, names);
-    let evaluator = Box::leak(Box::new(martite_vm::Vm::new()));
+    let evaluator: &'static dyn Evaluator = Box::leak(Box::new(martite_vm::Vm::new()));
     let sema = Box::leak(Box::new(Sema::new(model, evaluator, Box::new(show_diagnostics(&command.messages, sources)))));
     if !command.sources.is_empty() || command.options.add_main {
         sema.check_program(&command.sources)?;
     }
-    let (program, libraries) = (Program::default(), Vec::new());
+    let Output { program, libraries } = match command.goal {
+        Goal::Check => Output::default(),
+        _ => emit(sema, evaluator, command)?,
+    };
     let mut roots = sema.root_modules();
     if command.single_object || command.goal == Goal::Check {
         roots.truncate(1);
@@ -56,6 +61,31 @@ pub fn translate(command: &'static Command) -> Result<Translation, Failure> {
         libraries,
         files_read: files.into_iter().map(|(_, path)| path.into()).collect(),
     })
+}
+
+fn emit(sema: &mut Sema, evaluator: &dyn Evaluator, command: &Command) -> Checked<Output> {
+    let has_other_inputs = !command.binaries.is_empty() || !command.linking.arguments.is_empty();
+    let settings = Settings {
+        single_object: command.single_object,
+        is_whole_program: command.goal == Goal::Executable && !has_other_inputs && !command.linking.keeps_dead_code,
+        optimizes: command.optimization != Optimization::None,
+        debug_info: command.debug_info,
+        readable: command.outputs.ir,
+    };
+    let output = martite_native::emit(sema, evaluator, settings)?;
+    // The checker recovers from an error in a body, so emission can succeed in spite of one.
+    if sema.error_count() != 0 {
+        return Err(Reported);
+    }
+    if command.dumps_machine_ir {
+        print!("{}", output.program);
+    }
+    if cfg!(debug_assertions)
+        && let Err(malformed) = martite_machine::verify(&output.program)
+    {
+        panic!("{malformed}");
+    }
+    Ok(output)
 }
 
 /// Prints each diagnostic as it comes, and ends the run at the limit on errors.

@@ -1,0 +1,225 @@
+//! The state of emission, and the worklist through which everything reachable gets defined.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use martite_machine::{Body, Definition, Linkage, ObjectId, Program, Symbol, SymbolKind, SymbolTable};
+use martite_model::{
+    Aggregate, Checked, Checker, Diagnostic, Evaluator, Func, Model, Module, Reported, Span, Type, TypeKind,
+};
+use rustc_hash::FxHashMap;
+
+use crate::Settings;
+use crate::abi::Shape;
+use crate::data::Pointer;
+use crate::function::FrameLayout;
+use crate::item::{Home, Identity, Item};
+use crate::target::Target;
+
+/// An item that is waiting to be defined.
+#[derive(Clone, Copy)]
+pub(crate) struct Job {
+    item: Item,
+    symbol: Symbol,
+    home: Home,
+    /// Where it was first needed.
+    span: Span,
+}
+
+/// What is worked out once.
+#[derive(Default)]
+pub(crate) struct Memo {
+    pub shapes: FxHashMap<Type, Shape>,
+    pub frames: FxHashMap<Func, Rc<FrameLayout>>,
+    /// By their code units and the size of one.
+    pub strings: FxHashMap<(&'static [u8], u64), Symbol>,
+    /// Read-only copies of structs' initialisers.
+    pub initializers: FxHashMap<Aggregate, Symbol>,
+    pub associative_arrays: FxHashMap<Identity<martite_model::ExprData>, Pointer>,
+    /// Instances of druntime's hooks, by name and by the types that they were chosen for.
+    pub hooks: FxHashMap<(&'static str, Vec<Type>), Func>,
+    pub runtime_classes: FxHashMap<&'static str, Aggregate>,
+    pub files: FxHashMap<&'static str, Arc<str>>,
+}
+
+pub(crate) struct Emitter<'a> {
+    pub checker: &'a mut dyn Checker,
+    pub evaluator: &'a dyn Evaluator,
+    pub model: &'static Model,
+    pub settings: Settings,
+    pub target: Target,
+    pub symbols: SymbolTable,
+    pub program: Program,
+    /// The root modules.
+    pub objects: FxHashMap<Module, ObjectId>,
+    pub memo: Memo,
+    /// The construct being translated, at which errors point.
+    pub span: Span,
+    named: FxHashMap<Item, Symbol>,
+    queue: VecDeque<Job>,
+    /// Definitions that wait until something refers to their symbol, under whatever declaration.
+    dormant: FxHashMap<Symbol, Job>,
+    /// Each defined symbol's place among the program's definitions.
+    defined: FxHashMap<Symbol, usize>,
+    /// Symbols that an object must hold even if nothing there uses them.
+    owners: Vec<(Symbol, ObjectId)>,
+    has_failed: bool,
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(checker: &'a mut dyn Checker, evaluator: &'a dyn Evaluator, settings: Settings) -> Self {
+        let model = checker.model();
+        Emitter {
+            checker,
+            evaluator,
+            model,
+            settings,
+            target: Target::new(&model.options.target),
+            symbols: SymbolTable::default(),
+            program: Program::default(),
+            objects: FxHashMap::default(),
+            memo: Memo::default(),
+            span: Span::NONE,
+            named: FxHashMap::default(),
+            queue: VecDeque::new(),
+            dormant: FxHashMap::default(),
+            defined: FxHashMap::default(),
+            owners: Vec::new(),
+            has_failed: false,
+        }
+    }
+
+    pub fn error(&mut self, name: &'static str, message: impl Into<String>) -> Reported {
+        self.checker.report(Diagnostic::error(self.span, name, message))
+    }
+
+    /// The item's symbol. It will be defined too, unless that is a library's job.
+    pub fn symbol(&mut self, item: Item) -> Checked<Symbol> {
+        if let Some(&symbol) = self.named.get(&item) {
+            return Ok(symbol);
+        }
+        let (symbol, home) = self.name_item(item)?;
+        self.named.insert(item, symbol);
+        let job = Job { item, symbol, home, span: self.span };
+        match self.dormant.remove(&symbol) {
+            Some(dormant) => self.queue.push_back(dormant),
+            None if home != Home::Elsewhere || is_worth_borrowing(item) => self.queue.push_back(job),
+            None => {}
+        }
+        if let Some(declaration) = item.declaration()
+            && declaration.extras().ldc_pragma.is_some_and(|(name, _)| name == "LDC_extern_weak")
+        {
+            symbol.make_optional();
+        }
+        Ok(symbol)
+    }
+
+    /// A function of the C library or of druntime.
+    pub fn external_function(&mut self, name: &str) -> Symbol {
+        self.symbols.intern(name, SymbolKind::Function)
+    }
+
+    /// Has `object` hold the item, used or not.
+    pub fn require(&mut self, item: Item, object: ObjectId) -> Checked<()> {
+        let symbol = self.symbol(item)?;
+        self.owners.push((symbol, object));
+        Ok(())
+    }
+
+    /// Has the item defined if its symbol is ever used, and then only for this program's own use.
+    pub fn offer(&mut self, item: Item) -> Checked<()> {
+        if !self.named.contains_key(&item) {
+            let (symbol, _) = self.name_item(item)?;
+            self.dormant.insert(symbol, Job { item, symbol, home: Home::Everywhere, span: self.span });
+        }
+        Ok(())
+    }
+
+    /// Defines whatever has been referred to, and so on. An error in one definition does not hide those in others.
+    pub fn drain(&mut self) -> Checked<()> {
+        while let Some(job) = self.queue.pop_front() {
+            self.span = job.item.declaration().map_or(job.span, |declaration| declaration.span);
+            self.has_failed |= self.run(job).is_err();
+        }
+        if self.has_failed { Err(Reported) } else { Ok(()) }
+    }
+
+    fn run(&mut self, Job { item, symbol, home, .. }: Job) -> Checked<()> {
+        let body = match item {
+            Item::Function(func) => self.function_body(func, home)?,
+            Item::Thunk(func, offset) => Some(self.thunk_body(func, offset)?),
+            data => self.data_body(data)?.map(Body::Data),
+        };
+        let Some(body) = body else { return Ok(()) };
+        if matches!(body, Body::Function(_)) != (symbol.kind() == SymbolKind::Function) {
+            return Err(self.error("symbol-conflict", format!("`{}` names both a function and data", symbol.name())));
+        }
+        let mut definition = Definition::new(symbol, home.linkage(), body);
+        if let Home::Module(object) = home {
+            definition.owner = Some(object);
+        }
+        if let Item::Function(_) | Item::Global(_) = item
+            && let Some(declaration) = item.declaration()
+        {
+            self.apply_attributes(declaration, &mut definition)?;
+        }
+        self.define(definition)
+    }
+
+    /// Of two definitions of one symbol, the stronger stays.
+    pub fn define(&mut self, definition: Definition) -> Checked<()> {
+        let definitions = &mut self.program.definitions;
+        let index = *self.defined.entry(definition.symbol).or_insert(definitions.len());
+        match (definitions.get(index).map(|earlier| earlier.linkage), definition.linkage) {
+            (None, _) => definitions.push(definition),
+            (Some(Linkage::Strong), Linkage::Strong) => {
+                let message = format!("the symbol `{}` is already defined", definition.symbol.name());
+                return Err(self.error("symbol-conflict", message));
+            }
+            (Some(Linkage::Borrowed), _) | (_, Linkage::Strong) => definitions[index] = definition,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Program {
+        for (symbol, object) in self.owners {
+            if let Some(&index) = self.defined.get(&symbol) {
+                self.program.definitions[index].owner.get_or_insert(object);
+            }
+        }
+        self.program
+    }
+
+    pub fn runtime_class(&mut self, name: &'static str) -> Checked<Aggregate> {
+        if let Some(&class) = self.memo.runtime_classes.get(name) {
+            return Ok(class);
+        }
+        let class = self.checker.runtime_class(name, self.span)?;
+        self.memo.runtime_classes.insert(name, class);
+        Ok(class)
+    }
+
+    pub fn type_info(&mut self, ty: Type) -> Checked<Symbol> {
+        if self.model.options.better_c {
+            return Err(self.error("needs-type-info", format!("-betterC has no `TypeInfo`, but `{ty}` needs one here")));
+        }
+        match ty.kind {
+            TypeKind::Class(class) if ty.qualifiers.is_empty() && !class.is_interface() => {
+                self.symbol(Item::ClassInfo(class))
+            }
+            // Like its hooks, an associative array's TypeInfo pays no heed to the outermost qualifiers.
+            TypeKind::Assoc { key, value } => {
+                let model = self.model;
+                self.symbol(Item::TypeInfo(model.assoc_of(model.unqualified(key), model.unqualified(value))))
+            }
+            _ => self.symbol(Item::TypeInfo(ty)),
+        }
+    }
+}
+
+/// A library's `pragma(inline, true)` functions are inlined as its own code's are.
+fn is_worth_borrowing(item: Item) -> bool {
+    matches!(item, Item::Function(func) if func.has_body && func.extras().inline == Some(true))
+}

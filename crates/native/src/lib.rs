@@ -1,0 +1,42 @@
+//! Reduces a checked program to machine-level IR: what is reachable from the root modules, with ldc2's calling convention,
+//! frames, run-time type information and start-up.
+
+mod abi;
+mod attributes;
+mod data;
+mod emitter;
+mod function;
+mod item;
+mod modules;
+mod target;
+
+use martite_machine::Program;
+use martite_model::{Checked, Checker, Evaluator};
+
+use emitter::Emitter;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settings {
+    /// All root modules share one object, rather than each having its own.
+    pub single_object: bool,
+    /// Only the runtime's libraries will be linked with it, so D code that it does not reach itself is never needed.
+    pub is_whole_program: bool,
+    pub optimizes: bool,
+    /// Record source positions.
+    pub debug_info: bool,
+    /// Record parameters' names.
+    pub readable: bool,
+}
+
+#[derive(Default)]
+pub struct Output {
+    /// Its objects are in the order of the root modules.
+    pub program: Program,
+    /// Those of `pragma(lib)`.
+    pub libraries: Vec<&'static str>,
+}
+
+/// Checks what is reachable and not yet checked, so it can report any error that the checker can.
+pub fn emit(checker: &mut dyn Checker, evaluator: &dyn Evaluator, settings: Settings) -> Checked<Output> {
+    Emitter::new(checker, evaluator, settings).emit_modules()
+}

@@ -1,0 +1,293 @@
+//! What each root module contributes: its definitions, its ModuleInfo, and its start-up code.
+
+use martite_machine::{
+    self as machine, Address, Body, Callee, Definition, FunctionBuilder, Linkage, Mutability, ObjectId, Signature,
+    Startup, SymbolKind,
+};
+use martite_model::{self as model, Checked, Func, FuncKind, Module, ModuleContents, Storage, Symbol, Visibility};
+
+use crate::Output;
+use crate::abi::Extent;
+use crate::data::Pointer;
+use crate::emitter::Emitter;
+use crate::function::{count_at_gate, has_gate};
+use crate::item::{Item, is_made_on_demand};
+use crate::target::System;
+
+/// The flags of a ModuleInfo, most of which say that a field is present.
+mod flag {
+    pub const STANDALONE: u32 = 0x4;
+    pub const THREAD_CONSTRUCTOR: u32 = 0x8;
+    pub const THREAD_DESTRUCTOR: u32 = 0x10;
+    pub const CONSTRUCTOR: u32 = 0x20;
+    pub const DESTRUCTOR: u32 = 0x40;
+    pub const INDEPENDENT_CONSTRUCTOR: u32 = 0x100;
+    pub const UNITTEST: u32 = 0x200;
+    pub const IMPORTS: u32 = 0x400;
+    pub const CLASSES: u32 = 0x800;
+    pub const CURRENT_LAYOUT: u32 = 0x8000_0000;
+}
+
+/// The modules of the prebuilt runtime that have a static constructor or import one that has.
+const RUNTIME_MODULES_WITH_CONSTRUCTORS: &[&str] = &[
+    "core.runtime",
+    "core.thread",
+    "core.thread.fiber",
+    "core.thread.fiber.base",
+    "core.thread.osthread",
+    "core.thread.threadbase",
+    "core.thread.threadgroup",
+    "core.thread.types",
+    "etc.c.curl",
+    "std",
+    "std.concurrency",
+    "std.experimental.logger",
+    "std.logger",
+    "std.logger.core",
+    "std.logger.filelogger",
+    "std.logger.multilogger",
+    "std.logger.nulllogger",
+    "std.net.curl",
+    "std.parallelism",
+    "std.process",
+    "std.socket",
+];
+
+/// The runtime's libraries may refer to anything in these packages.
+const RUNTIME_PACKAGES: [&str; 6] = ["core", "etc", "ldc", "object", "rt", "std"];
+
+impl Emitter<'_> {
+    pub fn emit_modules(mut self) -> Checked<Output> {
+        let roots = self.checker.root_modules();
+        for &module in &roots {
+            if !self.settings.single_object || self.program.objects.is_empty() {
+                self.program.objects.push(module.path.get().unwrap_or_default().into());
+            }
+            self.objects.insert(module, ObjectId(self.program.objects.len() as u32 - 1));
+        }
+        let contents = self.contents_of(&roots)?;
+        let mut libraries = Vec::new();
+        for library in contents.iter().flat_map(|contents| &contents.libraries) {
+            libraries.extend((!libraries.contains(library)).then_some(*library));
+        }
+        self.settings.is_whole_program &= libraries.is_empty();
+        self.add_definitions(&roots, &contents)?;
+        self.drain()?;
+
+        // The bodies that were just checked may have named more instances, whose constructors then have to run.
+        let contents = self.contents_of(&roots)?;
+        self.add_definitions(&roots, &contents)?;
+        for (&module, contents) in roots.iter().zip(&contents) {
+            self.span = module.span;
+            self.add_loader_calls(self.objects[&module], contents)?;
+            if !self.model.options.better_c && !contents.omits_module_info {
+                self.add_module_info(module, contents)?;
+            }
+        }
+        self.drain()?;
+        Ok(Output { program: self.finish(), libraries })
+    }
+
+    fn contents_of(&mut self, roots: &[Module]) -> Checked<Vec<ModuleContents>> {
+        roots.iter().map(|&module| self.checker.module_contents(module)).collect()
+    }
+
+    /// Everything that may be left out is offered before anything is required, so no use of its symbol goes unseen.
+    fn add_definitions(&mut self, roots: &[Module], contents: &[ModuleContents]) -> Checked<()> {
+        let mut required = Vec::new();
+        for (module, contents) in roots.iter().zip(contents) {
+            let name = module.qualified_name();
+            let is_private = self.settings.is_whole_program
+                && !RUNTIME_PACKAGES.iter().any(|&package| name.split('.').next() == Some(package));
+            for &symbol in contents.definitions.iter() {
+                self.span = symbol.span;
+                let may_be_left_out = is_private && self.is_only_used_by_name(symbol)?;
+                for item in self.items_of(symbol)? {
+                    match item {
+                        _ if may_be_left_out && is_made_on_demand(symbol) => {}
+                        Item::Function(_) if may_be_left_out => self.offer(item)?,
+                        _ if may_be_left_out => {}
+                        _ => required.push((item, self.objects[module])),
+                    }
+                }
+            }
+            required.extend(contents.main.map(|main| (Item::Function(main), self.objects[module])));
+        }
+        required.into_iter().try_for_each(|(item, object)| self.require(item, object))
+    }
+
+    /// Whether only D code that names the declaration can need it.
+    fn is_only_used_by_name(&mut self, symbol: Symbol) -> Checked<bool> {
+        let is_exported = symbol.visibility.get() == Visibility::Export || symbol.has(Storage::EXPORT);
+        Ok(match symbol {
+            Symbol::Aggregate(_) => !is_exported,
+            Symbol::Func(func) if !func.is_d_main() => {
+                func.linkage.get() == model::Linkage::D
+                    && !is_exported
+                    && func.extras().mangled_name.is_none()
+                    && !self.attributes_of(symbol)?.iter().any(|attribute| attribute.pins_definition())
+            }
+            _ => false,
+        })
+    }
+
+    fn items_of(&mut self, symbol: Symbol) -> Checked<Vec<Item>> {
+        Ok(match symbol {
+            Symbol::Func(func) if func.has_body => vec![Item::Function(func)],
+            Symbol::Var(var) if !var.has(Storage::EXTERN) => vec![Item::Global(var)],
+            Symbol::Aggregate(aggregate) if aggregate.is_opaque => Vec::new(),
+            Symbol::Aggregate(class) if class.is_reference() => {
+                let instances =
+                    [Item::Initializer(class), Item::Vtable(class)].into_iter().filter(|_| !class.is_interface());
+                instances.chain((!self.model.options.better_c).then_some(Item::ClassInfo(class))).collect()
+            }
+            Symbol::Aggregate(aggregate) if !self.checker.is_zero_initialized(aggregate.ty())? => {
+                vec![Item::Initializer(aggregate)]
+            }
+            _ => Vec::new(),
+        })
+    }
+
+    /// `pragma(crt_constructor)` and `pragma(crt_destructor)`.
+    fn add_loader_calls(&mut self, object: ObjectId, contents: &ModuleContents) -> Checked<()> {
+        for func in contents.definitions.iter().filter_map(|symbol| symbol.as_func()) {
+            let extras = func.extras();
+            if extras.crt_constructor.or(extras.crt_destructor).is_some() {
+                let function = self.symbol(Item::Function(func))?;
+                let startup = |priority| Startup { object, priority, function };
+                self.program.constructors.extend(extras.crt_constructor.map(startup));
+                self.program.destructors.extend(extras.crt_destructor.map(startup));
+            }
+        }
+        Ok(())
+    }
+
+    fn module_symbol(&mut self, module: Module, suffix: &str, kind: SymbolKind) -> Checked<machine::Symbol> {
+        let name = self.member_name(module.into(), &format!("{}{suffix}Z", suffix.len()))?;
+        Ok(self.symbols.intern(&name, kind))
+    }
+
+    /// One function that calls all of `functions`, then opens the gates of `destructors`.
+    fn chain(
+        &mut self,
+        module: Module,
+        name: &str,
+        functions: &[Func],
+        destructors: &[Func],
+    ) -> Checked<Option<machine::Symbol>> {
+        let gated: Vec<Func> = destructors.iter().copied().filter(|&func| has_gate(func)).collect();
+        if gated.is_empty() && functions.len() <= 1 {
+            return functions.first().map(|&only| self.symbol(Item::Function(only))).transpose();
+        }
+        let mut builder = FunctionBuilder::new(Signature::default(), self.target.word);
+        for &func in functions {
+            builder.call(Callee::Direct(self.symbol(Item::Function(func))?), Signature::default(), &[], None);
+        }
+        for destructor in gated {
+            count_at_gate(&mut builder, self.symbol(Item::Gate(destructor))?, 1);
+        }
+        builder.return_values(&[]);
+        let symbol = self.module_symbol(module, name, SymbolKind::Function)?;
+        self.define(Definition::new(symbol, Linkage::Private, Body::Function(Box::new(builder.finish()))))?;
+        Ok(Some(symbol))
+    }
+
+    /// The functions of a ModuleInfo, each with its flag, in the order of their fields.
+    fn startup_functions(&mut self, module: Module, contents: &ModuleContents) -> Checked<Vec<(u32, machine::Symbol)>> {
+        let of_kind = |kind| -> Vec<Func> {
+            contents.startup.iter().copied().filter(|it| it.kind == kind && !contents.standalone.contains(it)).collect()
+        };
+        let in_reverse = |kind| of_kind(kind).into_iter().rev().collect::<Vec<_>>();
+        let (thread_ends, process_ends) =
+            (in_reverse(FuncKind::StaticDestructor), in_reverse(FuncKind::SharedStaticDestructor));
+        let chains: [(u32, &str, &[Func], &[Func]); 6] = [
+            (flag::THREAD_CONSTRUCTOR, "__ctor", &of_kind(FuncKind::StaticConstructor), &thread_ends),
+            (flag::THREAD_DESTRUCTOR, "__dtor", &thread_ends, &[]),
+            (flag::CONSTRUCTOR, "__shared_ctor", &of_kind(FuncKind::SharedStaticConstructor), &process_ends),
+            (flag::DESTRUCTOR, "__shared_dtor", &process_ends, &[]),
+            (flag::INDEPENDENT_CONSTRUCTOR, "__standalone_ctor", &contents.standalone, &[]),
+            (flag::UNITTEST, "__unittest", &of_kind(FuncKind::Unittest), &[]),
+        ];
+        let mut found = Vec::new();
+        for (flag, name, functions, destructors) in chains {
+            found.extend(self.chain(module, name, functions, destructors)?.map(|symbol| (flag, symbol)));
+        }
+        Ok(found)
+    }
+
+    fn add_module_info(&mut self, module: Module, contents: &ModuleContents) -> Checked<()> {
+        let mut flags = flag::CURRENT_LAYOUT;
+        let mut words: Vec<Pointer> = Vec::new();
+        for (flag, function) in self.startup_functions(module, contents)? {
+            flags |= flag;
+            words.push(function.into());
+        }
+        let mut imports = Vec::new();
+        for &(import, has_constructors) in &contents.imports {
+            let is_prebuilt = import.is_runtime.get() && !import.is_root.get();
+            if has_constructors || is_prebuilt && RUNTIME_MODULES_WITH_CONSTRUCTORS.contains(&&*import.qualified_name())
+            {
+                let symbol = self.module_symbol(import, "__ModuleInfo", SymbolKind::Data)?;
+                imports.extend((import != module && !imports.contains(&symbol)).then_some(symbol));
+            }
+        }
+        if imports.is_empty() && flags & !(flag::UNITTEST | flag::INDEPENDENT_CONSTRUCTOR) == flag::CURRENT_LAYOUT {
+            flags |= flag::STANDALONE;
+        }
+        let classes =
+            contents.local_classes.iter().map(|&class| self.symbol(Item::ClassInfo(class))).collect::<Checked<_>>()?;
+        for (flag, list) in [(flag::IMPORTS, imports), (flag::CLASSES, classes)] {
+            if !list.is_empty() {
+                flags |= flag;
+                words.push(Pointer::NULL.plus(list.len() as u64));
+                words.extend(list.into_iter().map(Pointer::from));
+            }
+        }
+
+        // The flags and an index of 32 bits each, the words, then the name and its terminator.
+        let (name, word) = (module.qualified_name(), self.target.word_size);
+        let name_offset = 8 + words.len() as u64 * word;
+        let mut image = self.image(Extent { size: name_offset + name.len() as u64 + 1, align: word as u32 });
+        image.write_bits(0, 4, flags.into());
+        words.into_iter().zip(0..).for_each(|(pointer, index)| image.write_pointer(8 + index * word, pointer));
+        image.write_bytes(name_offset, name.as_bytes());
+        let info = self.module_symbol(module, "__ModuleInfo", SymbolKind::Data)?;
+        let definition = Definition::new(info, Linkage::Strong, Body::Data(image.into_data(Mutability::Writable)));
+        self.define(Definition { owner: Some(self.objects[&module]), ..definition })?;
+        match self.target.system {
+            System::Elf => self.register_by_section(module, info, "__minfo"),
+            System::Apple => self.register_by_section(module, info, "__DATA,.minfo"),
+            System::Windows => self.register_by_section(module, info, ".minfo"),
+            System::Bare => self.register_by_list(module, info),
+        }
+    }
+
+    fn register_by_section(&mut self, module: Module, info: machine::Symbol, section: &str) -> Checked<()> {
+        let mut image = self.table(1);
+        image.write_entry(0, info);
+        let reference = self.module_symbol(module, "__moduleRef", SymbolKind::Data)?;
+        let definition =
+            Definition::new(reference, Linkage::Mergeable, Body::Data(image.into_data(Mutability::Writable)));
+        let (owner, section) = (Some(self.objects[&module]), Some(section.into()));
+        self.define(Definition { owner, section, hidden: true, retained: true, ..definition })
+    }
+
+    /// A constructor pushes a `{next, info}` node onto the list that starts at `_Dmodule_ref`.
+    fn register_by_list(&mut self, module: Module, info: machine::Symbol) -> Checked<()> {
+        let mut image = self.table(2);
+        image.write_entry(1, info);
+        let node = self.module_symbol(module, "__moduleRef", SymbolKind::Data)?;
+        self.define(Definition::new(node, Linkage::Private, Body::Data(image.into_data(Mutability::Writable))))?;
+
+        let align = self.target.word_size as u32;
+        let mut builder = FunctionBuilder::new(Signature::default(), self.target.word);
+        let head = Address::from(builder.address_of(self.symbols.intern("_Dmodule_ref", SymbolKind::Data)));
+        let (node, next) = (builder.address_of(node), builder.load(machine::Type::Pointer, head, align));
+        builder.store(next, node.into(), align);
+        builder.store(node, head, align);
+        builder.return_values(&[]);
+        let function = self.module_symbol(module, "__moduleinfoCtor", SymbolKind::Function)?;
+        self.program.constructors.push(Startup { object: self.objects[&module], priority: u16::MAX, function });
+        self.define(Definition::new(function, Linkage::Private, Body::Function(Box::new(builder.finish()))))
+    }
+}
