@@ -273,3 +273,81 @@ impl Splitter<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use martite_machine::{Callee, FunctionBuilder, Signature, SymbolKind, SymbolTable, Type};
+
+    use super::Placement::*;
+    use super::*;
+    use crate::{Optimization, Outputs, Relocation};
+
+    /// A name, a linkage, a size, and the functions that it calls.
+    type Sketch = (&'static str, Linkage, usize, &'static [&'static str]);
+
+    fn split(optimization: Optimization, sketches: &[Sketch]) -> Vec<Vec<(&'static str, Placement)>> {
+        let mut symbols = SymbolTable::default();
+        let mut define = |&(name, linkage, size, callees): &Sketch| {
+            let mut builder = FunctionBuilder::new(Signature::default(), Type::I64);
+            for &callee in callees.iter().chain(std::iter::repeat_n(&"external", size)) {
+                builder.call(
+                    Callee::Direct(symbols.intern(callee, SymbolKind::Function)),
+                    Signature::default(),
+                    &[],
+                    None,
+                );
+            }
+            let body = Body::Function(Box::new(builder.finish()));
+            let owner = (linkage == Linkage::Strong).then_some(ObjectId(0));
+            Definition { owner, ..Definition::new(symbols.intern(name, SymbolKind::Function), linkage, body) }
+        };
+        let definitions = sketches.iter().map(&mut define).collect();
+        let program = Program { objects: vec!["test".into()], definitions, ..Program::default() };
+        let settings = Settings {
+            optimization,
+            outputs: Outputs { object: true, ..Outputs::default() },
+            relocation: Relocation::default(),
+            for_executable: true,
+            units_can_be_merged: true,
+            frame_pointers: None,
+            verify: true,
+            debug_directory: None,
+        };
+        let named = |(index, placement): (Index, _)| (program.definitions[index].symbol.name(), placement);
+        Graph::new(&program)
+            .split(&settings)
+            .into_iter()
+            .map(|unit| unit.members.into_iter().map(named).collect())
+            .collect()
+    }
+
+    const PROGRAM: &[Sketch] = &[
+        ("first", Linkage::Strong, SMALLEST_SPLIT, &["tiny", "exported", "large", "own"]),
+        ("second", Linkage::Strong, SMALLEST_SPLIT, &["tiny", "exported", "large"]),
+        ("exported", Linkage::Strong, 1, &[]),
+        ("tiny", Linkage::Mergeable, 1, &[]),
+        ("large", Linkage::Mergeable, SMALL_FUNCTION, &[]),
+        ("own", Linkage::Mergeable, SMALL_FUNCTION, &[]),
+        ("unused", Linkage::Mergeable, 1, &[]),
+    ];
+
+    #[test]
+    fn optimised_units_copy_what_is_small_and_hide_what_is_theirs_alone() {
+        let first = vec![
+            ("exported", External),
+            ("large", WeakOdr),
+            ("own", Internal),
+            ("first", External),
+            ("tiny", Internal),
+        ];
+        let second = vec![("second", External), ("tiny", Internal), ("exported", AvailableExternally)];
+        assert_eq!(split(Optimization::Aggressive, PROGRAM), [first, second]);
+    }
+
+    #[test]
+    fn unoptimised_units_hold_each_definition_once() {
+        let first =
+            vec![("tiny", WeakOdr), ("exported", External), ("large", WeakOdr), ("own", WeakOdr), ("first", External)];
+        assert_eq!(split(Optimization::None, PROGRAM), [first, vec![("second", External)]]);
+    }
+}

@@ -177,16 +177,36 @@ impl<'a> UnitWriter<'a> {
 
     /// Writes the arrays through which LLVM learns of constructors, destructors and retained symbols.
     fn write_lists(&mut self) {
-        let program = self.graph.program;
-        for (list, startups) in [("global_ctors", &program.constructors), ("global_dtors", &program.destructors)] {
-            let entry = |it: &Startup| format!("{{ i32 {}, ptr {}, ptr null }}", it.priority, self.name(it.function));
-            let entries = self.startups(startups).map(entry).collect();
-            self.write_list(list, "{ i32, ptr, ptr }", entries, "");
-        }
+        let (program, outputs) = (self.graph.program, self.settings.outputs);
         let retained =
             self.members().filter(|&(it, placement)| it.retained && placement != Placement::AvailableExternally);
-        let entries = retained.map(|(definition, _)| self.name(definition.symbol).to_string()).collect();
-        self.write_list("used", "ptr", entries, ", section \"llvm.metadata\"");
+        let mut retained: Vec<_> = retained.map(|(definition, _)| self.name(definition.symbol).to_string()).collect();
+        let lists = [
+            ("global_ctors", ".init_array", &program.constructors),
+            ("global_dtors", ".fini_array", &program.destructors),
+        ];
+        for (list, section, startups) in lists {
+            // Through its C API, LLVM can only put these in `.ctors` and `.dtors`, which few loaders still read.
+            if self.target.is_elf() && (outputs.object || outputs.assembly) {
+                for startup in self.startups(startups) {
+                    let (name, function) = (format!("@.startup.{}", retained.len()), self.name(startup.function));
+                    let priority =
+                        if startup.priority == u16::MAX { String::new() } else { format!(".{:05}", startup.priority) };
+                    let align = self.target.pointer_size;
+                    put!(
+                        self.out,
+                        "{name} = private global ptr {function}, section \"{section}{priority}\", align {align}\n"
+                    );
+                    retained.push(name);
+                }
+            } else {
+                let entry =
+                    |it: &Startup| format!("{{ i32 {}, ptr {}, ptr null }}", it.priority, self.name(it.function));
+                let entries = self.startups(startups).map(entry).collect();
+                self.write_list(list, "{ i32, ptr, ptr }", entries, "");
+            }
+        }
+        self.write_list("used", "ptr", retained, ", section \"llvm.metadata\"");
     }
 
     fn write_list(&mut self, name: &str, ty: &str, entries: Vec<String>, section: &str) {
