@@ -10,7 +10,7 @@ pub fn enclosing_function(func: Func) -> Option<Func> {
     let mut context = func.context.get();
     loop {
         context = match context {
-            Context::None => return None,
+            Context::None | Context::Unused => return None,
             Context::Frame(outer) => return Some(outer),
             Context::This(aggregate) => {
                 aggregate.lineage().map(|it| it.context.get()).find(|it| *it != Context::None)?
