@@ -55,7 +55,12 @@ impl Emitter<'_> {
 
     fn lower(&mut self, func: Func) -> Checked<Option<ir::Function>> {
         self.checker.frame(func)?;
-        martite_lower::lower_function(self.checker, func)
+        let mut source = martite_lower::lower_function(self.checker, func)?;
+        // Without druntime nothing is thrown.
+        if let (Some(source), true) = (&mut source, self.model.options.better_c) {
+            source.blocks.iter_mut().flat_map(|block| &mut block.instructions).for_each(|it| it.unwind = None);
+        }
+        Ok(source)
     }
 
     /// Takes `offset` from `this`, and calls the method.

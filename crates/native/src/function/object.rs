@@ -61,10 +61,7 @@ impl Translator<'_, '_> {
         if self.emitter.target.system == System::Windows {
             return Err(self.emitter.error("unsupported-target", "exceptions are not supported on this target"));
         }
-        // Without druntime nothing is thrown, but C++ code may still unwind through cleanups.
-        let personality =
-            if self.emitter.model.options.better_c { "__gcc_personality_v0" } else { "_d_eh_personality" };
-        self.builder.function.personality = Some(self.emitter.external_function(personality));
+        self.builder.function.personality = Some(self.emitter.external_function("_d_eh_personality"));
         let catches = classes.iter().map(|&class| self.emitter.catch_type(class)).collect::<Checked<_>>()?;
         let results = [self.builder.result(Type::Pointer), self.builder.result(Type::I32)];
         self.builder.push(Instruction::Landing { results, catches, cleanup: cleanup || classes.is_empty() });
