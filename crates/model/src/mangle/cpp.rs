@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::{
-    Basic, Checked, Checker, Diagnostic, Entity, Func, FuncKind, Instance, Name, Param, Qualifiers, Signature, Span,
+    Aggregate, Basic, Checked, Checker, Diagnostic, Entity, ExprKind, Func, FuncKind, Instance, Name, Param, Qualifiers, Signature, Span,
     Storage, Symbol, Type, TypeKind, Variadic,
 };
 
@@ -15,6 +15,13 @@ pub(super) fn symbol(checker: &mut dyn Checker, symbol: Symbol) -> Checked<Strin
         _ if matches!(path[..], [Part::Name(_)]) => return Ok(symbol.name.to_string()),
         _ => mangler.name(&path, Qualifiers::MUTABLE, None)?,
     }
+    Ok(mangler.out)
+}
+
+/// The name of a C++ class's `std::type_info`.
+pub fn cpp_type_info(checker: &mut dyn Checker, class: Aggregate) -> Checked<String> {
+    let mut mangler = Mangler { checker, span: class.span, out: "_ZTI".to_owned(), seen: Vec::new(), template: &[] };
+    mangler.type_name(class.into())?;
     Ok(mangler.out)
 }
 
@@ -364,7 +371,7 @@ fn operator_code(instance: Instance) -> Option<&'static str> {
         (">>", "rs", "rS"),
     ];
     let [Entity::Value(value)] = instance.arguments else { return None };
-    let crate::ExprKind::String(text) = value.0.kind else { return None };
+    let ExprKind::String(text) = value.0.kind else { return None };
     let binary = BINARY.iter().find(|row| row.0.as_bytes() == text.bytes);
     match instance.name.as_str() {
         "opUnary" => UNARY.iter().find(|row| row.0.as_bytes() == text.bytes).map(|row| row.1),

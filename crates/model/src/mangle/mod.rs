@@ -6,6 +6,7 @@ mod value;
 
 use std::fmt::Write;
 
+pub use cpp::cpp_type_info;
 use rustc_hash::FxHashMap;
 
 use crate::{Checked, Checker, Context, Entity, Func, Head, Instance, Linkage, Name, Qualifiers, Symbol, Type};

@@ -83,6 +83,13 @@ impl Model {
         })
     }
 
+    /// Every type made so far, oldest first.
+    pub fn known_types(&self) -> Vec<Type> {
+        let mut types: Vec<Type> = self.types.interned.borrow().values().copied().collect();
+        types.sort_unstable_by_key(|ty| ty.id);
+        types
+    }
+
     /// The unqualified type of this kind.
     pub fn plain(&self, kind: TypeKind) -> Type {
         self.make_type(kind, Qualifiers::MUTABLE)
