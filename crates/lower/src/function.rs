@@ -84,6 +84,9 @@ impl Lowerer<'_> {
                 let target = self.variable_address(var)?;
                 self.initialize(target, var.ty())?;
             }
+        }
+        // The first parameter is destroyed first, as in ldc2.
+        for &var in body.params.iter().rev() {
             if signature.linkage != Linkage::Cpp && self.variable_needs_end(var)? {
                 self.push_cleanup(Action::EndVariable(var), When::Always)?;
             }
