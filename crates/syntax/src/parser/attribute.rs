@@ -1,6 +1,7 @@
 //! Storage classes and attributes, before declarations and after parameter lists.
 
 use super::cursor::{Cursor, List, fail};
+use super::primary::keyword_expr;
 use crate::ast::{
     Attribute, AttributeKind, Attributes, CppScope, Expr, ExprKind, Linkage, Pragma, StorageClasses, TypeOrExpr,
     Visibility,
@@ -24,7 +25,6 @@ pub(super) fn function_attribute(kind: Tok) -> Option<StorageClasses> {
         Tok::Nothrow => StorageClasses::NOTHROW,
         Tok::Return => StorageClasses::RETURN,
         Tok::Scope => StorageClasses::SCOPE,
-        Tok::Ref => StorageClasses::REF,
         Tok::Rvalue => StorageClasses::RVALUE,
         _ => return qualifier(kind),
     })
@@ -55,6 +55,7 @@ fn declaration_storage_class(kind: Tok) -> Option<StorageClasses> {
         Tok::Auto => StorageClasses::AUTO,
         Tok::Gshared => StorageClasses::GSHARED,
         Tok::Enum => StorageClasses::MANIFEST,
+        Tok::Ref => StorageClasses::REF,
         _ => return function_attribute(kind),
     })
 }
@@ -204,7 +205,9 @@ impl Cursor<'_> {
                 }
                 TypeOrExpr::Expr(expr)
             }
-            Tok::Literal | Tok::BasicType | Tok::True | Tok::False | Tok::Null => self.parse_single_template_arg()?,
+            kind if matches!(kind, Tok::Literal | Tok::BasicType) || keyword_expr(kind).is_some() => {
+                self.parse_single_template_arg()?
+            }
             _ => return self.expected("an attribute after `@`"),
         };
         Ok(AttributeKind::User(self.alloc_slice(&[value])))

@@ -228,6 +228,10 @@ impl Cursor<'_> {
             self.advance();
             self.advance();
             kinds.push(DeclKind::AliasThis(self.expect_name()?));
+        } else if self.at(Tok::This) && self.peek(1) == Tok::Identifier {
+            let target = TypeOrExpr::Expr(self.parse_assign_ref()?);
+            let (span, name) = (self.token.span, self.expect_name()?);
+            kinds.push(DeclKind::Alias(self.alloc(Alias { span, name, target_attrs: Attributes::NONE, target })));
         } else if self.at(Tok::Identifier) && matches!(self.peek(1), Tok::Assign | Tok::LeftParen) {
             kinds.extend_from_slice(self.separated(Tok::Comma, |p| {
                 let head = p.parse_template_head()?;
