@@ -17,6 +17,8 @@ pub struct Diagnostic {
     pub name: &'static str,
     pub message: String,
     pub notes: Vec<Note>,
+    /// Further faults that the same step found, such as a file's later syntax errors.
+    pub followers: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,7 +29,7 @@ pub struct Note {
 
 impl Diagnostic {
     pub fn new(severity: Severity, span: Span, name: &'static str, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { severity, span, name, message: message.into(), notes: Vec::new() }
+        Diagnostic { severity, span, name, message: message.into(), notes: Vec::new(), followers: Vec::new() }
     }
 
     pub fn error(span: Span, name: &'static str, message: impl Into<String>) -> Diagnostic {

@@ -44,6 +44,7 @@ impl Diagnostic {
             write_place(&mut out, sources, note.span, options);
             let _ = writeln!(out, "       {}", note.message);
         }
+        out.extend(self.followers.iter().map(|follower| follower.render_with(sources, options)));
         out
     }
 }

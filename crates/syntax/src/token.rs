@@ -19,8 +19,9 @@ macro_rules! tokens {
     (punctuation { $($mark:ident $mark_text:literal)* } keywords { $($word:ident $word_text:literal)* }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(crate) enum Tok {
-            /// The end of the text, or the place of a lexical error.
             End,
+            /// The rest of a line that has a lexical error.
+            Invalid,
             Identifier,
             Literal,
             /// One of the keywords that are a [`BasicType`], whose index is the token's `literal`.
@@ -34,7 +35,7 @@ macro_rules! tokens {
 
             pub fn spelling(self) -> &'static str {
                 match self {
-                    Tok::End | Tok::Identifier | Tok::Literal | Tok::BasicType => "",
+                    Tok::End | Tok::Invalid | Tok::Identifier | Tok::Literal | Tok::BasicType => "",
                     $(Tok::$mark => $mark_text,)*
                     $(Tok::$word => $word_text,)*
                 }

@@ -23,8 +23,8 @@ pub(crate) struct Lexer<'a> {
     pub arena: &'static Bump,
     pub words: &'a mut Words,
     pub literals: Vec<ExprKind>,
-    /// The first lexical error. From there on every token is `End`.
-    pub error: Option<Box<Diagnostic>>,
+    /// The lexical errors, among which the parser puts its own.
+    pub errors: Vec<Diagnostic>,
     /// How many token strings and interpolations enclose the position.
     string_depth: u32,
 }
@@ -44,7 +44,8 @@ impl<'a> Lexer<'a> {
     pub fn new(source: &'static Source, span: Span, arena: &'static Bump, words: &'a mut Words) -> Lexer<'a> {
         let text = &source.text[..(span.end - source.start) as usize];
         let at = (span.start - source.start) as usize;
-        let mut lexer = Lexer { source, text, at, arena, words, literals: Vec::new(), error: None, string_depth: 0 };
+        let mut lexer =
+            Lexer { source, text, at, arena, words, literals: Vec::new(), errors: Vec::new(), string_depth: 0 };
         if at == 0 && text.starts_with("#!") {
             lexer.skip_line();
         }
@@ -53,12 +54,25 @@ impl<'a> Lexer<'a> {
 
     #[inline]
     pub fn next_token(&mut self) -> Token {
-        self.scan().unwrap_or_else(|error| {
-            let span = error.span;
-            self.error.get_or_insert(error);
+        self.scan().unwrap_or_else(|error| self.invalid_token(*error))
+    }
+
+    #[cold]
+    fn invalid_token(&mut self, error: Diagnostic) -> Token {
+        let span = error.span;
+        // These leave no telling where code resumes.
+        if error.name.starts_with("unterminated") || self.string_depth > 0 {
             self.at = self.text.len();
-            Token { kind: Tok::End, span, name: None, literal: 0 }
-        })
+        }
+        self.at = self.at.min(self.text.len());
+        self.skip_line();
+        self.errors.push(error);
+        Token { kind: Tok::Invalid, span, name: None, literal: 0 }
+    }
+
+    /// Goes back to the start of a token.
+    pub fn rewind(&mut self, offset: u32) {
+        (self.at, self.string_depth) = ((offset - self.source.start) as usize, 0);
     }
 
     pub fn text_of(&self, span: Span) -> &'static str {

@@ -30,7 +30,7 @@ impl Cursor<'_> {
         while !self.eat(Tok::Semicolon) {
             let span = self.token.span;
             let kind = match (self.kind(), self.token.name) {
-                (Tok::End | Tok::RightBrace, _) => return self.expected("`;`"),
+                (Tok::End | Tok::Invalid | Tok::RightBrace, _) => return self.expected("`;`"),
                 (Tok::Literal, _) => AsmTokenKind::Literal(
                     self.alloc(Expr { span, kind: self.lexer.literals[self.token.literal as usize] }),
                 ),

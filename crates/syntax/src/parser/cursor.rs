@@ -89,6 +89,14 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// Goes back to the token that starts at `offset`.
+    pub fn rewind(&mut self, offset: u32) {
+        self.ahead.clear();
+        self.next = 0;
+        self.lexer.rewind(offset);
+        self.advance();
+    }
+
     /// At `{`, moves past the matching `}` without parsing what is between.
     pub fn skip_braces(&mut self) -> Parsed<Span> {
         if !self.at(Tok::LeftBrace) {

@@ -43,7 +43,8 @@ impl Cursor<'_> {
     pub fn parse_decls(&mut self) -> Parsed<&'static [Decl]> {
         let mut decls = List::new();
         while !matches!(self.kind(), Tok::RightBrace | Tok::End) {
-            self.parse_decl(&mut decls)?;
+            let start = self.start();
+            self.parse_decl(&mut decls).or_else(|error| self.recover(start, error))?;
         }
         Ok(self.alloc_slice(&decls))
     }

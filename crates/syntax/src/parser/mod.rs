@@ -1,4 +1,4 @@
-//! The parser's entry points. It descends recursively, and stops at the first error.
+//! The parser's entry points. It descends recursively; after an error it resumes at the next statement or declaration.
 
 mod aggregate;
 mod asm;
@@ -10,6 +10,7 @@ mod function;
 mod initializer;
 mod lookahead;
 mod primary;
+mod recovery;
 mod stmt;
 mod template;
 #[cfg(test)]
@@ -107,7 +108,14 @@ impl Parser {
             Tok::End => Ok(tree),
             _ => cursor.expected("the end of the text"),
         });
-        // A lexical error cuts the tokens short, which can mislead the lookahead, so it is the one to report.
-        cursor.lexer.error.take().map_or(result, Err).map_err(|error| *error)
+        let tree = result.map_err(|error| cursor.record(*error));
+        let mut errors = std::mem::take(&mut cursor.lexer.errors);
+        errors.sort_by_key(|error| error.span.start);
+        errors.dedup_by_key(|error| error.span.start);
+        let mut errors = errors.into_iter();
+        match errors.next() {
+            Some(first) => Err(Diagnostic { followers: errors.collect(), ..first }),
+            None => Ok(tree.expect("a failure is recorded")),
+        }
     }
 }

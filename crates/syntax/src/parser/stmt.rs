@@ -25,7 +25,8 @@ impl Cursor<'_> {
     fn parse_stmts_until(&mut self, is_end: fn(Tok) -> bool) -> Parsed<&'static [Stmt]> {
         let mut stmts = List::new();
         while !is_end(self.kind()) {
-            stmts.push(self.parse_stmt()?);
+            let start = self.start();
+            self.parse_stmt().map(|stmt| stmts.push(stmt)).or_else(|error| self.recover(start, error))?;
         }
         Ok(self.alloc_slice(&stmts))
     }

@@ -99,6 +99,15 @@ fn mistakes_are_named() {
 }
 
 #[test]
+fn each_faulty_statement_is_reported_once() {
+    let (mut parser, source) =
+        setup("void f() {\n a b c;\n if (a +) { b; } else { c; }\n x = 09;\n y = 1;\n}\nint;\nint z;");
+    let first = parser.parse_module(source, Bodies::Eager).unwrap_err();
+    let lines = [&first].into_iter().chain(&first.followers).map(|error| parser.sources.location(error.span).line);
+    assert_eq!(lines.collect::<Vec<_>>(), [2, 3, 4, 7]);
+}
+
+#[test]
 fn deep_nesting_is_refused() {
     let check = || {
         for (start, repeated) in [

@@ -1,0 +1,70 @@
+//! Going on after a syntax error, so that one run shows a file's independent mistakes.
+
+use martite_diagnostics::Diagnostic;
+
+use super::cursor::Cursor;
+use crate::lexer::Parsed;
+use crate::token::Tok;
+
+const MAX_ERRORS: usize = 100;
+
+impl Cursor<'_> {
+    /// Keeps an error, unless it only follows from an earlier one.
+    pub fn record(&mut self, error: Diagnostic) {
+        let is_consequence = self.at(Tok::Invalid) || self.at(Tok::End) && !self.lexer.errors.is_empty();
+        if !is_consequence {
+            self.lexer.errors.push(error);
+        }
+    }
+
+    /// Records the error, and moves past the statement or declaration that began at `start`.
+    #[cold]
+    pub fn recover(&mut self, start: u32, error: Box<Diagnostic>) -> Parsed<()> {
+        if error.name == "nesting-too-deep" || self.at(Tok::End) || self.lexer.errors.len() >= MAX_ERRORS {
+            return Err(error);
+        }
+        let reached = self.start();
+        self.record(*error);
+        self.rewind(start);
+        let (mut braces, mut parens) = (0u32, 0u32);
+        loop {
+            let (kind, is_past_error) = (self.kind(), self.start() >= reached);
+            match kind {
+                Tok::End => return Ok(()),
+                Tok::RightBrace if braces == 0 && self.start() > start => return Ok(()),
+                Tok::LeftBrace => braces += 1,
+                Tok::RightBrace => braces = braces.saturating_sub(1),
+                Tok::LeftParen => parens += 1,
+                Tok::RightParen => parens = parens.saturating_sub(1),
+                _ => {}
+            }
+            let is_loop_head = kind == Tok::Semicolon && parens > 0 && self.closes_parens_soon();
+            self.advance();
+            let continues = matches!(self.kind(), Tok::Else | Tok::Catch | Tok::Finally | Tok::Do | Tok::In | Tok::Out)
+                || kind == Tok::RightBrace
+                    && matches!(self.kind(), Tok::Semicolon | Tok::RightParen | Tok::LeftParen | Tok::Comma);
+            let is_ending = matches!(kind, Tok::Semicolon | Tok::RightBrace | Tok::Invalid) && braces == 0;
+            if is_ending && !is_loop_head && !continues && (is_past_error || self.start() >= reached) {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Whether an open `(` is closed before the statement could end, as in the head of a `for`.
+    fn closes_parens_soon(&mut self) -> bool {
+        let mut at = 1;
+        for _ in 0..2 {
+            loop {
+                match self.peek(at) {
+                    Tok::LeftParen | Tok::LeftBracket => at = self.skip_group(at),
+                    Tok::RightParen => return true,
+                    Tok::LeftBrace | Tok::RightBrace | Tok::End => return false,
+                    Tok::Semicolon => break,
+                    _ => at += 1,
+                }
+            }
+            at += 1;
+        }
+        false
+    }
+}
