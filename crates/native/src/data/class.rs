@@ -173,7 +173,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn cpp_catch_type(&mut self, class: Aggregate) -> Checked<Image> {
-        let name = format!("_ZTI{}{}", class.name.as_str().len(), class.name);
+        let name = model::mangle::cpp_type_info(self.checker, class)?;
         let type_info = self.symbols.intern(&name, SymbolKind::Data);
         self.record("__cpp_type_info_ptr", &[("ptr", Field::Pointer(type_info.into()))])
     }
