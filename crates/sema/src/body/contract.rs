@@ -1,0 +1,131 @@
+//! Preconditions, postconditions and calls of invariants.
+//!
+//! An inherited contract is checked anew as part of each override, with the names of the function that wrote it.
+
+use crate::prelude::*;
+use crate::stmt::{JumpKind, body_of};
+
+fn is_precondition(contract: &ast::Contract) -> bool {
+    contract.kind == ast::ContractKind::In
+}
+
+impl Sema {
+    fn contracts_of(&self, func: Func) -> &'static [ast::Contract] {
+        self.func_state(func).syntax.map_or(&[], |syntax| syntax.contracts)
+    }
+
+    /// All that `func` overrides, farthest first, and then itself.
+    fn contract_chain(&mut self, func: Func, chain: &mut SmallVec<[Func; 2]>) -> Checked<()> {
+        if func.kind == FuncKind::Plain && func.this_aggregate().is_some_and(Aggregate::is_reference) {
+            for overridden in self.overridden_functions(func)? {
+                self.contract_chain(overridden, chain)?;
+            }
+        }
+        if !chain.contains(&func) {
+            chain.push(func);
+        }
+        Ok(())
+    }
+
+    /// Where the contracts of `writer` are checked as part of the function that `scope` belongs to.
+    fn contract_scope(&mut self, scope: Scope, writer: Func, params: &[Var]) -> Scope {
+        let body = body_of(scope);
+        let mut inner = scope;
+        if writer != body.func {
+            inner = self.func_state(writer).origin.scope.enter_function(self.m, body.func, body);
+            for (param, &var) in writer.signature().params.iter().zip(params) {
+                param.name.into_iter().for_each(|name| inner.bind(name, Entity::Symbol(var.into())));
+            }
+        }
+        self.enter_jumps(inner, JumpKind::Sealed("a contract")).with(ScopeFlags::CONTRACT)
+    }
+
+    /// An override accepts what any function that it overrides accepts, and everything if it has no `in` of its own.
+    pub(super) fn check_precondition(&mut self, scope: Scope, func: Func, params: &[Var]) -> Checked<Option<Stmt>> {
+        if !self.contracts_of(func).iter().any(is_precondition) {
+            return Ok(None);
+        }
+        let (span, mut chain) = (func.span, SmallVec::new());
+        self.contract_chain(func, &mut chain)?;
+        let mut either: Option<Stmt> = None;
+        for &writer in chain.iter().rev() {
+            let inner = self.contract_scope(scope, writer, params);
+            let contracts = self.contracts_of(writer).iter().filter(|contract| is_precondition(contract));
+            let checks =
+                contracts.map(|contract| self.check_scoped(inner, contract.body)).collect::<Checked<Vec<_>>>()?;
+            let all = self.block(span, &checks);
+            either = Some(match either {
+                None => all,
+                Some(body) => {
+                    let catch = Catch { class: self.runtime_class("Throwable", span)?, var: None, body };
+                    self.m.stmt(span, StmtKind::Try(all, self.m.slice(&[catch])))
+                }
+            });
+        }
+        Ok(either.map(|either| self.m.stmt(span, StmtKind::Contract(ContractKind::Precondition, either))))
+    }
+
+    /// The variable that shows the result, and the checks.
+    pub(super) fn check_postcondition(
+        &mut self,
+        scope: Scope,
+        func: Func,
+        params: &[Var],
+    ) -> Checked<(Option<Var>, Vec<Stmt>)> {
+        let (mut result, mut checks, mut chain) = (None, Vec::new(), SmallVec::new());
+        self.contract_chain(func, &mut chain)?;
+        for writer in chain {
+            for contract in self.contracts_of(writer) {
+                let ast::ContractKind::Out(name) = contract.kind else { continue };
+                let inner = self.contract_scope(scope, writer, params);
+                if let Some(name) = name {
+                    let ty = self.m.const_of(func.signature().result);
+                    if ty.is_void() {
+                        fail!(self, contract.span, "no-result", "a `void` function has no result for `{name}` to name");
+                    }
+                    let var =
+                        *result.get_or_insert_with(|| self.new_local(scope, contract.span, name, ty, Storage::REF));
+                    inner.bind(name, Entity::Symbol(var.into()));
+                }
+                let check = self.check_scoped(inner, contract.body)?;
+                checks.push(self.m.stmt(contract.span, StmtKind::Contract(ContractKind::Postcondition, check)));
+            }
+        }
+        Ok((result, checks))
+    }
+
+    pub(super) fn add_invariant_checks(
+        &mut self,
+        func: Func,
+        this: Expr,
+        before: &mut Vec<Stmt>,
+        after: &mut Vec<Stmt>,
+    ) -> Checked<()> {
+        let is_public = !matches!(func.visibility.get(), Visibility::Private | Visibility::Package(_));
+        let (on_entry, on_exit) = match func.kind {
+            FuncKind::Plain => (is_public, is_public),
+            FuncKind::Constructor | FuncKind::Postblit => (false, true),
+            FuncKind::Destructor => (true, false),
+            _ => (false, false),
+        };
+        if !(on_entry || on_exit) || !self.m.options.checks.invariants {
+            return Ok(());
+        }
+        for aggregate in func.this_aggregate().into_iter().flat_map(Aggregate::lineage) {
+            if !self.is_incomplete(aggregate)
+                && !self.aggregate_state(aggregate).special.is_running()
+                && let Some(invariant) = self.invariant(aggregate)?
+            {
+                self.pending.push(Need::Body(invariant));
+                let this = self.coerce(this, self.m.const_of(aggregate.ty()));
+                let call = self.direct_call(func.span, invariant, Some(this), &[]);
+                let check = self.m.stmt(func.span, StmtKind::Contract(ContractKind::Invariant, self.expr_stmt(call)));
+                self.exempt_from_attributes(check);
+                before.extend(on_entry.then_some(check));
+                after.extend(on_exit.then_some(check));
+                break;
+            }
+        }
+        Ok(())
+    }
+}

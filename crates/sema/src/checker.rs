@@ -1,0 +1,139 @@
+//! The checker as the later phases see it.
+
+use crate::prelude::*;
+
+impl Checker for Sema {
+    fn model(&self) -> &'static Model {
+        self.m
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) -> Reported {
+        self.report_now(diagnostic)
+    }
+
+    fn root_modules(&self) -> Vec<Module> {
+        self.modules.roots.clone()
+    }
+
+    fn module_contents(&mut self, module: Module) -> Checked<ModuleContents> {
+        self.collect_contents(module)
+    }
+
+    fn body(&mut self, func: Func) -> Checked<Option<&'static Body>> {
+        self.function_body(func)
+    }
+
+    fn function_type(&mut self, func: Func) -> Checked<Type> {
+        self.complete_function_type(func)
+    }
+
+    fn frame(&mut self, func: Func) -> Checked<Frame> {
+        self.function_frame(func)
+    }
+
+    fn variable_type(&mut self, var: Var) -> Checked<Type> {
+        self.type_of_variable(var)
+    }
+
+    fn initial_value(&mut self, var: Var) -> Checked<Option<Expr>> {
+        self.value_of_variable(var)
+    }
+
+    fn is_readable_at_compile_time(&mut self, var: Var) -> bool {
+        self.has_fixed_initializer(var)
+    }
+
+    fn default_value(&mut self, ty: Type) -> Checked<Expr> {
+        self.expanded_init(ty)
+    }
+
+    fn is_zero_initialized(&mut self, ty: Type) -> Checked<bool> {
+        self.init_is_zero(ty)
+    }
+
+    fn field_defaults(&mut self, aggregate: Aggregate) -> Checked<&'static [Option<Expr>]> {
+        self.defaults_of(aggregate)
+    }
+
+    fn size_of(&mut self, ty: Type) -> Checked<u64> {
+        Ok(self.size_and_alignment(Span::NONE, ty)?.0)
+    }
+
+    fn align_of(&mut self, ty: Type) -> Checked<u32> {
+        Ok(self.size_and_alignment(Span::NONE, ty)?.1)
+    }
+
+    fn has_pointers(&mut self, ty: Type) -> Checked<bool> {
+        self.holds_pointers(ty)
+    }
+
+    fn layout(&mut self, aggregate: Aggregate) -> Checked<&'static Layout> {
+        self.layout_of(aggregate)
+    }
+
+    fn class_shape(&mut self, class: Aggregate) -> Checked<&'static ClassShape> {
+        self.shape_of(class)
+    }
+
+    fn interface_offset(&mut self, from: Aggregate, interface: Aggregate) -> Checked<Option<u64>> {
+        self.offset_of_interface(from, interface)
+    }
+
+    fn destructor(&mut self, aggregate: Aggregate) -> Checked<Option<Func>> {
+        let destructor = self.special_members(aggregate)?.destructor;
+        self.typed(destructor)
+    }
+
+    fn copier(&mut self, from: Type, to: Type) -> Checked<Option<Copier>> {
+        self.find_copier(Span::NONE, from, to)
+    }
+
+    fn is_plain_data(&mut self, aggregate: Aggregate) -> Checked<bool> {
+        self.is_plain_struct(aggregate)
+    }
+
+    fn invariant(&mut self, aggregate: Aggregate) -> Checked<Option<Func>> {
+        let invariant = self.special_members(aggregate)?.invariant;
+        self.typed(invariant)
+    }
+
+    fn type_info_members(&mut self, aggregate: Aggregate) -> Checked<TypeInfoMembers> {
+        self.type_info_of(aggregate).copied()
+    }
+
+    fn user_attributes(&mut self, symbol: Symbol) -> Checked<&'static [Entity]> {
+        self.attributes_of(symbol)
+    }
+
+    fn runtime_class(&mut self, name: &str, span: Span) -> Checked<Aggregate> {
+        self.object_class(name, span)
+    }
+
+    fn runtime_entity(&mut self, name: &str, template_arguments: &[Entity], span: Span) -> Checked<Entity> {
+        let scope = self.object_scope()?;
+        let operand = self.runtime_operand(span, name, Some(template_arguments).filter(|given| !given.is_empty()))?;
+        let entity = self.to_entity(scope, span, operand)?;
+        if let Entity::Symbol(Symbol::Func(func)) = entity {
+            self.signature_type(func)?;
+        }
+        Ok(entity)
+    }
+
+    fn runtime_hook(
+        &mut self,
+        name: &str,
+        template_arguments: &[Entity],
+        arguments: &[Type],
+        span: Span,
+    ) -> Checked<Func> {
+        self.resolve_hook(span, name, template_arguments, arguments)
+    }
+}
+
+impl Sema {
+    /// Makes sure that a function which is handed out has its type.
+    pub(crate) fn typed(&mut self, func: Option<Func>) -> Checked<Option<Func>> {
+        func.map(|func| self.signature_type(func)).transpose()?;
+        Ok(func)
+    }
+}

@@ -1,0 +1,122 @@
+//! The one type to which two values both convert.
+
+use super::MAX_ALIAS_THIS_STEPS;
+use crate::prelude::*;
+
+impl Sema {
+    /// Both values under their common type. It reports nothing.
+    pub(crate) fn common_type(&mut self, scope: Scope, left: Expr, right: Expr) -> Option<(Expr, Expr)> {
+        self.merge(scope, left, right, MAX_ALIAS_THIS_STEPS.ilog2())
+    }
+
+    fn merge(&mut self, scope: Scope, left: Expr, right: Expr, steps: u32) -> Option<(Expr, Expr)> {
+        let is_unresolved = |expr: Expr| matches!(expr.kind, ExprKind::Unresolved(_));
+        if left.ty == right.ty {
+            return Some((left, right));
+        }
+        if !is_unresolved(left) && !is_unresolved(right) && left.ty.is_arithmetic() && right.ty.is_arithmetic() {
+            let ty = self.common_arithmetic_type(left.ty, right.ty)?;
+            return Some((self.coerce(left, ty), self.coerce(right, ty)));
+        }
+        for ty in self.common_candidates(left, right) {
+            if self.direct_match(scope, left, ty).is_some() && self.direct_match(scope, right, ty).is_some() {
+                return self.attempt(|sema| Ok((sema.convert(scope, left, ty)?, sema.convert(scope, right, ty)?)));
+            }
+        }
+        let steps = steps.checked_sub(1)?;
+        if let Some(inner) = left.ty.aggregate().and_then(|_| self.alias_this(scope, left))
+            && let Some(merged) = self.merge(scope, inner, right, steps)
+        {
+            return Some(merged);
+        }
+        let inner = right.ty.aggregate().and_then(|_| self.alias_this(scope, right))?;
+        self.merge(scope, left, inner, steps)
+    }
+
+    fn common_arithmetic_type(&mut self, left: Type, right: Type) -> Option<Type> {
+        let (first, second) = (left.basic()?, right.basic()?);
+        if left.kind == right.kind && (left.as_enum().is_some() || first.is_character()) {
+            return Some(self.m.requalify(left, left.qualifiers.common(right.qualifiers)));
+        }
+        if first.is_character() && second.is_character() {
+            return Some(self.m.basic(if first == second { first } else { Basic::Dchar }));
+        }
+        if first == Basic::Bool && second == Basic::Bool {
+            return Some(self.m.bool());
+        }
+        self.arithmetic_type(left, right)
+    }
+
+    /// The types that could be common, best first.
+    fn common_candidates(&mut self, left: Expr, right: Expr) -> SmallVec<[Type; 4]> {
+        let m = self.m;
+        let mut candidates = SmallVec::new();
+        let qualifiers = left.ty.qualifiers.common(right.ty.qualifiers);
+        if left.ty.kind == right.ty.kind && left.ty.next().is_none() {
+            candidates.push(m.requalify(left.ty, qualifiers));
+        }
+        let (first, second) = (left.ty.base(), right.ty.base());
+        let adapts = |expr: Expr| match expr.kind {
+            ExprKind::String(text) => !text.is_committed,
+            ExprKind::Null | ExprKind::ArrayLiteral([]) | ExprKind::Unresolved(_) => true,
+            _ => expr.ty.is_noreturn(),
+        };
+        let either =
+            if adapts(left) && !adapts(right) || left.ty.is_noreturn() { [second, first] } else { [first, second] };
+        if left.ty.is_noreturn() || right.ty.is_noreturn() {
+            candidates.push(if left.ty.is_noreturn() { right.ty } else { left.ty });
+        }
+        match (first.kind, second.kind) {
+            (TypeKind::Class(one), TypeKind::Class(other)) => {
+                candidates.extend(self.common_base(one, other).map(|base| m.qualify(base.ty(), qualifiers)));
+            }
+            (TypeKind::Array(one, length), TypeKind::Array(other, other_length)) if length == other_length => {
+                let merged = one.qualifiers.common(other.qualifiers);
+                candidates.extend([one, other].map(|element| m.array_of(m.requalify(element, merged), length)));
+            }
+            (TypeKind::Slice(one) | TypeKind::Array(one, _), TypeKind::Slice(other) | TypeKind::Array(other, _)) => {
+                candidates
+                    .extend(either.into_iter().filter(|ty| ty.is_slice() && !is_empty_literal_type(*ty, left, right)));
+                candidates.extend(merged_referents(m, one, other).map(|element| m.slice_of(element)));
+            }
+            (TypeKind::Pointer(one), TypeKind::Pointer(other)) if !one.is_function() && !other.is_function() => {
+                candidates.extend(either);
+                candidates.extend(merged_referents(m, one, other).map(|pointee| m.pointer_to(pointee)));
+            }
+            _ => candidates.extend(either),
+        }
+        if let Some((one, other)) = first.signature().zip(second.signature()) {
+            let is_checked = |signature: &Signature| signature.attributes.intersects(Storage::SAFE | Storage::TRUSTED);
+            let mut attributes = one.attributes & other.attributes;
+            attributes
+                .set(Storage::TRUSTED, is_checked(one) && is_checked(other) && !attributes.contains(Storage::SAFE));
+            let function = m.function_type(Signature { attributes, ..*one });
+            candidates.extend([m.pointer_to(function), m.delegate_of(function)]);
+        }
+        candidates
+    }
+
+    fn common_base(&mut self, one: Aggregate, other: Aggregate) -> Option<Aggregate> {
+        if self.is_derived(one, other) {
+            return Some(other);
+        }
+        let mut ancestor = one;
+        while !self.is_derived(other, ancestor) {
+            ancestor = ancestor.base.get()?;
+        }
+        Some(ancestor)
+    }
+}
+
+/// The `void[]` of `[]` gives way to the other side's type.
+fn is_empty_literal_type(ty: Type, left: Expr, right: Expr) -> bool {
+    ty.element().is_some_and(Type::is_void)
+        && [left, right].iter().any(|it| it.ty == ty && matches!(it.kind, ExprKind::ArrayLiteral([])))
+}
+
+fn merged_referents(m: &Model, one: Type, other: Type) -> [Type; 2] {
+    let qualifiers = one.qualifiers.common(other.qualifiers);
+    [one, other].map(|referent| {
+        m.qualify(if qualifiers.is_empty() { referent } else { m.deeply_unqualified(referent) }, qualifiers)
+    })
+}

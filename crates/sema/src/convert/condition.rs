@@ -1,0 +1,46 @@
+//! Values as conditions.
+
+use super::MAX_ALIAS_THIS_STEPS;
+use crate::prelude::*;
+
+impl Sema {
+    pub(crate) fn to_bool(&mut self, scope: Scope, expr: Expr) -> Checked<Expr> {
+        let boolean = self.m.bool();
+        if expr.ty == boolean {
+            return Ok(expr);
+        }
+        let mut value = self.settle(expr)?;
+        for _ in 0..MAX_ALIAS_THIS_STEPS {
+            match value.ty.base_kind() {
+                TypeKind::Struct(_) if self.has_op_cast(value.ty)? => {
+                    value = self.call_method(scope, expr.span, value, "opCast", Some(&[Entity::Type(boolean)]), &[])?;
+                }
+                TypeKind::Struct(_) if let Some(inner) = self.alias_this(scope, value) => value = inner,
+                TypeKind::Struct(_) | TypeKind::Array(..) | TypeKind::Vector(_) | TypeKind::Tuple(_) => break,
+                TypeKind::Basic(Basic::Void) | TypeKind::Function(_) | TypeKind::Enum(_) | TypeKind::Inferred => break,
+                _ => return Ok(self.coerce(value, boolean)),
+            }
+        }
+        fail!(self, expr.span, "not-a-condition", "`{expr}` of type `{}` is neither true nor false", expr.ty)
+    }
+
+    /// The condition of a statement, where `=` is more likely a slip for `==`.
+    pub(crate) fn check_test(&mut self, scope: Scope, syntax: &'static ast::Expr) -> Checked<Expr> {
+        if let ast::ExprKind::Assign(..) = syntax.kind {
+            fail!(
+                self,
+                syntax.span,
+                "assignment-as-condition",
+                "an assignment cannot be a condition; did you mean `==`?"
+            );
+        }
+        let value = self.check_expr(scope, syntax)?;
+        self.to_bool(scope, value)
+    }
+
+    pub(super) fn has_op_cast(&mut self, ty: Type) -> Checked<bool> {
+        let Some(aggregate) = ty.aggregate().filter(|aggregate| !aggregate.is_opaque) else { return Ok(false) };
+        let name = self.name("opCast");
+        Ok(self.find_member(aggregate.into(), name)?.is_some())
+    }
+}

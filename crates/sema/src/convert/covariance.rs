@@ -1,0 +1,84 @@
+//! When one function may stand in for another.
+
+use crate::prelude::*;
+
+impl Sema {
+    /// Whether a function with the signature `derived` can be called as if it had `base`.
+    pub(crate) fn is_covariant(&mut self, derived: &Signature, base: &Signature) -> bool {
+        derived.variadic == base.variadic
+            && derived.linkage == base.linkage
+            && derived.params.len() == base.params.len()
+            && derived.returns_ref() == base.returns_ref()
+            && base.this.converts_to(derived.this)
+            && keeps_promises(derived.attributes, base.attributes)
+            && derived.params.iter().zip(base.params).all(|(derived, base)| self.accepts_as_much(derived, base))
+            && self.returns_as_little(derived, base)
+    }
+
+    /// As for a pointer or a delegate, which cannot adjust a result to an interface.
+    pub(super) fn function_type_converts(&mut self, from: Type, to: Type) -> bool {
+        let (TypeKind::Function(from), TypeKind::Function(to)) = (from.kind, to.kind) else { return false };
+        self.is_covariant(from, to)
+            && (from.result.as_class().zip(to.result.as_class()))
+                .is_none_or(|(derived, base)| self.is_base_at_same_address(derived, base))
+    }
+
+    fn accepts_as_much(&mut self, derived: &Param, base: &Param) -> bool {
+        let passing = Storage::REF | Storage::OUT | Storage::LAZY;
+        if derived.storage & passing != base.storage & passing {
+            return false;
+        }
+        let checks_escapes = self.m.options.previews.contains(Previews::DIP1000);
+        let escapes = |param: &Param| !param.storage.intersects(Storage::SCOPE | Storage::IN);
+        let returns = |param: &Param| param.storage.contains(Storage::RETURN);
+        if derived.is_reference() && returns(derived) && !returns(base)
+            || base.storage.contains(Storage::SCOPE) && escapes(derived) && (checks_escapes || !derived.is_reference())
+        {
+            return false;
+        }
+        derived.ty == base.ty
+            || match (base.ty.kind, derived.ty.kind) {
+                (TypeKind::Class(left), TypeKind::Class(right)) | (TypeKind::Struct(left), TypeKind::Struct(right)) => {
+                    left == right && base.ty.qualifiers.converts_to(derived.ty.qualifiers)
+                }
+                (TypeKind::Pointer(_), TypeKind::Pointer(_))
+                | (TypeKind::Slice(_), TypeKind::Slice(_))
+                | (TypeKind::Delegate(_), TypeKind::Delegate(_)) => {
+                    let is_resized = base.ty.is_slice()
+                        && base.ty.element().map(Type::is_void) != derived.ty.element().map(Type::is_void);
+                    !is_resized && self.direct_type_match(base.ty, derived.ty).is_some()
+                }
+                _ => false,
+            }
+    }
+
+    fn returns_as_little(&mut self, derived: &Signature, base: &Signature) -> bool {
+        let (from, to) = (derived.result, base.result);
+        if from == to {
+            return true;
+        }
+        match (from.kind, to.kind) {
+            (TypeKind::Noreturn, _) => true,
+            (TypeKind::Null, TypeKind::Pointer(_) | TypeKind::Class(_) | TypeKind::Assoc { .. }) => true,
+            _ if derived.returns_ref() => self.const_converts(from, to).is_some(),
+            (TypeKind::Class(_), TypeKind::Class(_)) | (TypeKind::Pointer(_), TypeKind::Pointer(_)) => {
+                self.direct_type_match(from, to).is_some()
+            }
+            (TypeKind::Struct(_), TypeKind::Struct(_)) => self.const_converts(from, to).is_some(),
+            (TypeKind::Delegate(_), TypeKind::Delegate(_)) => self.direct_type_match(from, to).is_some(),
+            (left, right) => {
+                std::mem::discriminant(&left) == std::mem::discriminant(&right)
+                    && self.direct_type_match(from, to) >= Match::Const
+            }
+        }
+    }
+}
+
+fn keeps_promises(derived: Storage, base: Storage) -> bool {
+    let is_checked = |attributes: Storage| attributes.intersects(Storage::SAFE | Storage::TRUSTED);
+    derived.contains(base & (Storage::PURE | Storage::NOTHROW | Storage::NOGC))
+        && (is_checked(derived) || !is_checked(base))
+        && !(derived.contains(Storage::REF | Storage::RETURN)
+            && !base.contains(Storage::RETURN)
+            && base.contains(Storage::SCOPE))
+}

@@ -1,0 +1,243 @@
+//! Initialisers: the value that a new variable, field or element starts with.
+
+use crate::prelude::*;
+
+impl Sema {
+    /// The initialiser of a variable that takes its type from it.
+    pub(super) fn infer_initializer(&mut self, scope: Scope, init: ast::Initializer) -> Checked<Expr> {
+        let Some(expr) = init.as_expr() else {
+            fail!(self, init.span(), "cannot-infer", "this initialiser needs a type to be written")
+        };
+        let value = self.check_expr(scope, expr)?;
+        self.settle(value)
+    }
+
+    pub(super) fn check_initializer(&mut self, scope: Scope, init: ast::Initializer, ty: Type) -> Checked<Expr> {
+        match (init, ty.base_kind()) {
+            (ast::Initializer::Void(span), _) => self.init_expr(span, ty),
+            (ast::Initializer::Struct(fields), TypeKind::Struct(aggregate)) => {
+                self.struct_initializer(scope, fields, aggregate, ty)
+            }
+            (
+                ast::Initializer::Array(array),
+                TypeKind::Slice(element) | TypeKind::Array(element, _) | TypeKind::Pointer(element),
+            ) if !element.is_void() && ty.as_enum().is_none() => {
+                let whole = array.as_expr.filter(|_| {
+                    element.array_length().is_some() && array.elements.iter().all(|element| element.0.is_none())
+                });
+                let fill = whole.and_then(|whole| {
+                    self.attempt(|sema| {
+                        sema.check_expr(scope, whole).and_then(|value| sema.initialize(scope, value, ty))
+                    })
+                });
+                fill.map_or_else(|| self.array_initializer(scope, array, element, ty), Ok)
+            }
+            (ast::Initializer::Array(array), TypeKind::Assoc { key, value })
+                if array.as_expr.is_none()
+                    || !array.elements.is_empty() && array.elements.iter().all(|element| element.0.is_some()) =>
+            {
+                let mut pairs = Vec::new();
+                for &(index, init) in array.elements {
+                    let Some(index) = index else {
+                        fail!(self, init.span(), "bad-initializer", "this value needs a key")
+                    };
+                    let index = self.check_expr(scope, index)?;
+                    pairs.push((self.pass_value(scope, index, key)?, self.check_initializer(scope, init, value)?));
+                }
+                Ok(self.m.expr(array.span, ty, ExprKind::AssocLiteral(self.m.slice(&pairs))))
+            }
+            (ast::Initializer::Struct(_), TypeKind::Array(element, _)) if element.innermost().as_struct().is_some() => {
+                let value = self.check_initializer(scope, init, element)?;
+                self.initialize(scope, value, ty)
+            }
+            _ => {
+                let Some(expr) = init.as_expr() else {
+                    fail!(self, init.span(), "bad-initializer", "this cannot initialise a `{ty}`")
+                };
+                let value = self.check_expr(scope, expr)?;
+                self.initialize(scope, value, ty)
+            }
+        }
+    }
+
+    fn array_initializer(
+        &mut self,
+        scope: Scope,
+        array: &'static ast::ArrayInitializer,
+        element: Type,
+        ty: Type,
+    ) -> Checked<Expr> {
+        const MAX_LENGTH: u64 = 1 << 28;
+        let span = array.span;
+        let mut values: Vec<Option<Expr>> = Vec::with_capacity(array.elements.len());
+        let mut next = 0;
+        for &(index, init) in array.elements {
+            if let Some(index) = index {
+                let index = self.check_expr(scope.with(ScopeFlags::COMPILE_TIME), index)?;
+                next = self.evaluate_size(scope, index)?.min(MAX_LENGTH) as usize;
+            }
+            let mut given = Vec::new();
+            match init {
+                ast::Initializer::Expr(expr) => {
+                    self.check_expr(scope, expr).map(|value| self.expand_tuple(value, &mut given))?
+                }
+                _ => given.push(self.check_initializer(scope, init, element)?),
+            }
+            for value in given {
+                if next as u64 >= ty.array_length().unwrap_or(MAX_LENGTH) {
+                    fail!(self, init.span(), "bad-initializer", "a `{ty}` has no room for this element");
+                }
+                values.resize(values.len().max(next + 1), None);
+                let value = if matches!(init, ast::Initializer::Expr(_)) {
+                    self.initialize(scope, value, element)?
+                } else {
+                    value
+                };
+                if values[next].replace(value).is_some() {
+                    fail!(self, init.span(), "bad-initializer", "element {next} is initialised twice");
+                }
+                next += 1;
+            }
+        }
+        if let Some(length) = ty.array_length() {
+            let is_complete = values.len() as u64 == length
+                || scope.is(ScopeFlags::COMPILE_TIME)
+                || array.elements.iter().any(|element| element.0.is_some());
+            if !is_complete {
+                let count = values.len();
+                fail!(self, span, "array-length-mismatch", "{count} values cannot initialise a `{ty}`");
+            }
+            values.resize(length as usize, None);
+        }
+        let default = if values.iter().any(Option::is_none) { Some(self.init_expr(span, element)?) } else { None };
+        let kind = ExprKind::ArrayLiteral(
+            self.m.collect(values.into_iter().map(|value| value.or(default).expect("gaps have a default"))),
+        );
+        if ty.pointee().is_some() {
+            return Ok(self.m.expr(span, ty, ExprKind::Cast(self.m.expr(span, self.m.slice_of(element), kind))));
+        }
+        Ok(self.m.expr(span, ty, kind))
+    }
+
+    fn struct_initializer(
+        &mut self,
+        scope: Scope,
+        init: &'static ast::StructInitializer,
+        aggregate: Aggregate,
+        ty: Type,
+    ) -> Checked<Expr> {
+        let fields = self.fields(aggregate)?;
+        let mut values = vec![None; fields.len()];
+        let mut next = 0;
+        for &(name, value) in init.fields {
+            let index = self.next_field(value.span(), aggregate, name, &mut next)?;
+            let field_type = self.m.qualify(fields[index].ty(), ty.qualifiers);
+            if values[index].replace(self.check_initializer(scope, value, field_type)?).is_some() {
+                fail!(self, value.span(), "bad-initializer", "`{}` is initialised twice", fields[index].name);
+            }
+        }
+        self.complete_struct_literal(scope, init.span, ty, values)
+    }
+
+    /// The field that a value in a struct literal is for.
+    pub(crate) fn next_field(
+        &mut self,
+        span: Span,
+        aggregate: Aggregate,
+        name: Option<Name>,
+        next: &mut usize,
+    ) -> Checked<usize> {
+        let fields = self.fields(aggregate)?;
+        let index = match name {
+            Some(name) => match fields.iter().position(|field| field.name == name) {
+                Some(index) => index,
+                None => fail!(self, span, "no-such-member", "`{}` has no field `{name}`", aggregate.name),
+            },
+            None => *next,
+        };
+        if index >= fields.len() {
+            fail!(self, span, "too-many-initializers", "`{}` has only {} fields", aggregate.name, fields.len());
+        }
+        *next = index + 1;
+        Ok(index)
+    }
+
+    /// What is stored in a new `ty` that `value` initialises. More is allowed here than converts implicitly.
+    pub(crate) fn initialize(&mut self, scope: Scope, value: Expr, ty: Type) -> Checked<Expr> {
+        let span = value.span;
+        if self.m.unqualified(value.ty) == self.m.unqualified(ty) && ty.array_length().is_none() {
+            return self.pass_value(scope, value, ty);
+        }
+        match ty.base_kind() {
+            TypeKind::Array(element, _) if self.expr_converts(scope, value, ty) == Match::None => {
+                let slice = self.m.slice_of(self.m.const_of(element));
+                let is_fill = self.fills(scope, value, element);
+                if !is_fill
+                    && value.ty.is_slice()
+                    && self.expr_converts(scope, value, slice) != Match::None
+                    && !matches!(value.kind, ExprKind::ArrayLiteral(_))
+                {
+                    if let (ExprKind::String(text), Some(length)) = (value.kind, ty.array_length())
+                        && text.bytes.len() as u64 <= length * self.size_and_alignment(span, element)?.0
+                    {
+                        let value = self.convert(scope, value, slice)?;
+                        return Ok(self.m.expr(span, ty, value.kind));
+                    }
+                    let source = value.ty.element().expect("it is a slice");
+                    if self.type_converts(source, element) >= Match::Const {
+                        let view = self.m.array_of(source, ty.array_length().expect("it is a static array"));
+                        return self.pass_value(scope, self.m.expr(span, view, ExprKind::Cast(value)), ty);
+                    }
+                }
+                if is_fill {
+                    let has_copier = self.needs_copier(element)?;
+                    let value = if has_copier && element.array_length().is_none() {
+                        self.convert(scope, value, element)?
+                    } else {
+                        self.initialize(scope, value, element)?
+                    };
+                    return Ok(self.m.expr(span, ty, ExprKind::ArrayFill(value)));
+                }
+            }
+            TypeKind::Struct(aggregate)
+                if ty.as_enum().is_none()
+                    && value.ty.as_struct() != Some(aggregate)
+                    && self.expr_converts(scope, value, ty) == Match::None =>
+            {
+                if self.find_declared(aggregate.into(), self.names.constructor)?.is_some()
+                    || self.find_declared(aggregate.into(), self.names.op_call)?.is_some()
+                {
+                    let built = self.construct(scope, span, ty, &[value])?;
+                    return self.pass_value(scope, built, ty);
+                }
+                if value.as_int() == Some(0) && value.ty.is(Basic::Int) && scope.is(ScopeFlags::COMPILE_TIME) {
+                    return self.init_expr(span, ty);
+                }
+            }
+            _ => {}
+        }
+        self.pass_value(scope, value, ty)
+    }
+
+    /// Whether `value` can stand for every `element` of an array.
+    pub(crate) fn fills(&mut self, scope: Scope, value: Expr, element: Type) -> bool {
+        self.expr_converts(scope, value, element) != Match::None
+            || element.array_length().is_some()
+                && element.element().is_some_and(|inner| self.fills(scope, value, inner))
+    }
+
+    pub(crate) fn bind_reference(&mut self, _scope: Scope, value: Expr, ty: Type) -> Checked<Expr> {
+        if !value.is_lvalue() {
+            fail!(
+                self,
+                value.span,
+                "not-an-lvalue",
+                "a `ref` variable cannot refer to `{value}`, which is not an lvalue"
+            );
+        }
+        if self.const_converts(value.ty, ty) < Match::Const {
+            fail!(self, value.span, "cannot-convert", "a `ref {ty}` cannot refer to a `{}`", value.ty);
+        }
+        Ok(self.paint(value, ty))
+    }
+}

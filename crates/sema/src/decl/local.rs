@@ -1,0 +1,229 @@
+//! Declarations inside functions.
+
+use super::members::Item;
+use crate::prelude::*;
+use crate::program::full_check::Thoroughness;
+
+impl Sema {
+    pub(crate) fn declare_local(&mut self, scope: Scope, decl: &'static ast::Decl, out: &mut Vec<Stmt>) -> Checked<()> {
+        let origin = Origin { scope, attrs: Attrs::NONE.and(self.m, decl.attrs) };
+        // A variable is not in scope in its own initialiser, nor an alias in its own target.
+        match decl.kind {
+            ast::DeclKind::Variable(syntax) => {
+                let var = self.new_variable(origin, syntax);
+                let is_self_visible = var.kind == VarKind::Global && syntax.ty.is_some();
+                let early =
+                    if is_self_visible { self.type_of_variable(var).map(drop) } else { self.define_local(var, out) };
+                self.check_shadowing(scope, var.span, var.name, var.kind == VarKind::Local)?;
+                self.enter(scope, var.into());
+                early.and_then(|()| if is_self_visible { self.define_local(var, out) } else { Ok(()) })
+            }
+            ast::DeclKind::Alias(syntax) => {
+                let alias = self.new_alias(origin, syntax.name, syntax.span, AliasSyntax::Declared(syntax));
+                let target = self.alias_target(alias);
+                self.enter(scope, alias.into());
+                target.map(drop)
+            }
+            _ => {
+                let mut items = Vec::new();
+                self.declare_expanded(Origin { scope, attrs: Attrs::NONE }, std::slice::from_ref(decl), &mut items)?;
+                self.define_items(scope, &items, out)
+            }
+        }
+    }
+
+    fn define_items(&mut self, scope: Scope, items: &[Item], out: &mut Vec<Stmt>) -> Checked<()> {
+        // What the runtime declares is known to be valid, and is checked when it is used.
+        let is_trusted = scope.module.is_runtime.get();
+        for &item in items {
+            match item {
+                Item::Block(block) => self.define_items(scope, block.items.get().unwrap_or_default(), out)?,
+                Item::Group(group) => self.define_items(scope, group.items, out)?,
+                Item::Symbol(Symbol::Var(var)) => self.define_local(var, out)?,
+                Item::Symbol(Symbol::Instance(mixin)) => {
+                    let inner = self.instance_state(mixin).scope.get().and_then(Scope::members);
+                    self.define_items(scope, inner.map_or(&[], |members| members.items()), out)?;
+                }
+                // A nested function sees only what is declared before it, so it is checked here.
+                Item::Symbol(Symbol::Func(func)) if func.kind == FuncKind::Plain => {
+                    self.declared_signature(func)?;
+                    self.function_body(func)?;
+                    self.pending.push(Need::Body(func));
+                }
+                Item::Symbol(Symbol::Aggregate(aggregate)) => self.define_local_aggregate(aggregate, is_trusted)?,
+                Item::Symbol(_) | Item::Import(_) if is_trusted => {}
+                _ => self.check_item(item, Thoroughness::Full)?,
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn define_local_aggregate(&mut self, aggregate: Aggregate, is_trusted: bool) -> Checked<()> {
+        // The methods of a nested aggregate capture variables even if nothing calls them.
+        let is_lazy = is_trusted && (aggregate.has(Storage::STATIC) || aggregate.is_opaque);
+        let mark = self.pending.len();
+        self.check_item(
+            Item::Symbol(aggregate.into()),
+            if is_lazy { Thoroughness::Outline } else { Thoroughness::Full },
+        )?;
+        for index in mark..self.pending.len() {
+            if let Need::Body(method) = self.pending[index]
+                && method.ancestors().any(|outer| outer == aggregate.into())
+            {
+                self.function_body(method)?;
+                if let Some(root) =
+                    self.modules.current_root.filter(|_| self.acts_unasked(method.into()) && !self.is_speculating())
+                {
+                    self.module_state(root).local_startup.borrow_mut().push(method);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn define_local(&mut self, var: Var, out: &mut Vec<Stmt>) -> Checked<()> {
+        let ty = self.type_of_variable(var)?;
+        if let Some(elements) = self.variable_elements(var)? {
+            if elements.is_empty()
+                && var.kind == VarKind::Local
+                && let Some((Some(effect), _)) = self.value_of_variable(var)?.and_then(|value| self.split_tuple(value))
+            {
+                out.push(self.m.stmt(var.span, StmtKind::Expr(effect)));
+            }
+            return elements.iter().try_for_each(|element| {
+                if let Entity::Symbol(Symbol::Var(part)) = element { self.define_local(*part, out) } else { Ok(()) }
+            });
+        }
+        let state = self.var_state(var).expect("a declared variable has a state");
+        if var.kind != VarKind::Local {
+            return if state.origin.scope.module.is_runtime.get() && var.kind == VarKind::Global {
+                Ok(())
+            } else {
+                self.check_variable(var)
+            };
+        }
+        if !var.is_reference() {
+            self.size_and_alignment(var.span, ty)?;
+        }
+        let mut value = self.value_of_variable(var)?;
+        if value.is_none() && self.holds_pointers(ty)? {
+            self.unsafe_operation(state.origin.scope, var.span, "leaving a pointer uninitialised")?;
+        }
+        if var.has(Storage::SCOPE) {
+            value = value.map(|value| self.scope_initializer(var, value));
+        }
+        // Temporaries of a sequence's initialiser must outlive its first element.
+        while let (
+            Some(&ExprData {
+                kind: ExprKind::Comma(Expr(&ExprData { kind: ExprKind::Declare(temporary, held), .. }), rest),
+                ..
+            }),
+            VarSyntax::Element(..),
+        ) = (value.map(|value| value.0), state.syntax)
+        {
+            out.push(self.m.stmt(var.span, StmtKind::Declare(temporary, Some(held))));
+            value = Some(rest);
+        }
+        out.push(self.m.stmt(var.span, StmtKind::Declare(var, value)));
+        Ok(())
+    }
+
+    /// What a `scope` variable starts with need not be on the heap.
+    fn scope_initializer(&mut self, var: Var, value: Expr) -> Expr {
+        match value.kind {
+            ExprKind::NewClass(new @ &NewClass { place: Allocation::Heap, .. }) => {
+                var.mark(VarFlags::FINALIZE);
+                self.m.expr(
+                    value.span,
+                    value.ty,
+                    ExprKind::NewClass(self.m.alloc(NewClass { place: Allocation::Stack, ..*new })),
+                )
+            }
+            ExprKind::Cast(inner) | ExprKind::Paint(inner) if matches!(inner.kind, ExprKind::NewClass(_)) => {
+                let inner = self.scope_initializer(var, inner);
+                self.m.expr(value.span, value.ty, ExprKind::Cast(inner))
+            }
+            _ => {
+                self.mark_scoped(value);
+                value
+            }
+        }
+    }
+
+    /// The variable of an `if`, a `while` or a `foreach`.
+    pub(crate) fn declare_binding(
+        &mut self,
+        scope: Scope,
+        binding: &ast::Binding,
+        value: Expr,
+        out: &mut Vec<Stmt>,
+    ) -> Checked<Var> {
+        let value = if binding.ty.is_none() { self.settle(value)? } else { value };
+        let ty = binding.ty.map_or(Ok(value.ty), |ty| self.resolve_type(scope, ty))?;
+        let ty = self.m.qualify(ty, qualifiers_of(binding.storage));
+        let mut storage = storage_of(binding.storage);
+        if storage.contains(Storage::AUTO) && !value.is_lvalue() {
+            storage -= Storage::REF;
+        }
+        if ty.is_void() {
+            fail!(self, binding.span, "bad-variable-type", "a variable cannot have the type `void`");
+        }
+        let var = self.new_local(scope, binding.span, binding.name, ty, storage);
+        let value = if var.is_reference() {
+            self.bind_reference(scope, value, ty)?
+        } else {
+            self.initialize(scope, value, ty)?
+        };
+        self.bind_local(scope, binding.span, binding.name, Entity::Symbol(var.into()))?;
+        out.push(self.m.stmt(binding.span, StmtKind::Declare(var, Some(value))));
+        Ok(var)
+    }
+
+    pub(crate) fn new_local(&mut self, scope: Scope, span: Span, name: Name, ty: Type, storage: Storage) -> Var {
+        let head = Head::new(self.m, name, span, Some(scope.owner));
+        head.storage.set(storage);
+        Var::new(self.m, head, VarKind::Local, Some(ty))
+    }
+
+    pub(crate) fn temporary(&mut self, scope: Scope, span: Span, ty: Type, storage: Storage) -> Var {
+        let var = self.new_local(scope, span, self.names.temporary, ty, storage);
+        var.mark(VarFlags::TEMPORARY);
+        var
+    }
+
+    pub(crate) fn bind_local(&mut self, scope: Scope, span: Span, name: Name, entity: Entity) -> Checked<()> {
+        self.check_shadowing(
+            scope,
+            span,
+            name,
+            matches!(entity, Entity::Symbol(Symbol::Var(var)) if var.name == name && var.is_automatic()),
+        )?;
+        if scope.table.borrow().get(self.m, name).is_some() {
+            fail!(self, span, "duplicate-declaration", "`{name}` is declared twice");
+        }
+        scope.bind(name, entity);
+        Ok(())
+    }
+
+    fn check_shadowing(&mut self, scope: Scope, span: Span, name: Name, is_variable: bool) -> Checked<()> {
+        if !is_variable || scope.module.is_runtime.get() || name.as_str().starts_with("__") {
+            return Ok(());
+        }
+        let outer = scope
+            .home()
+            .chain()
+            .skip(1)
+            .take_while(|level| level.function == scope.function && level.owner == scope.owner);
+        for level in outer.filter(|level| matches!(level.kind, ScopeKind::Local)) {
+            if let Some(Entity::Symbol(Symbol::Var(other))) = level.table.borrow().get(self.m, name)
+                && other.name == name
+            {
+                return Err(self.report_lazily(move || {
+                    Diagnostic::error(span, "shadowed-variable", format!("`{name}` hides a variable of this function"))
+                        .with_note(other.span, "that variable is declared here")
+                }));
+            }
+        }
+        Ok(())
+    }
+}

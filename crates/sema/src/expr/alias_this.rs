@@ -1,0 +1,96 @@
+//! `alias this`.
+
+use crate::prelude::*;
+
+impl Sema {
+    /// Runs `next` on what `subject` forwards to, unless that is already being tried for the same `purpose`.
+    pub(crate) fn through_alias_this<T>(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        subject: Operand,
+        ty: Type,
+        purpose: Name,
+        next: impl FnOnce(&mut Self, Operand) -> Checked<T>,
+    ) -> Checked<Option<T>> {
+        let Some(aggregate) = ty.aggregate() else { return Ok(None) };
+        let Some(name) = self.alias_this_name(aggregate)? else { return Ok(None) };
+        if self.alias_this_stack.contains(&(ty, purpose)) {
+            return Ok(None);
+        }
+        self.alias_this_stack.push((ty, purpose));
+        let inner = self.attempt(|sema| sema.forwarding_target(scope, span, subject, aggregate, name));
+        let result = inner.map(|inner| next(self, inner)).transpose();
+        self.alias_this_stack.pop();
+        result
+    }
+
+    fn forwarding_target(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        subject: Operand,
+        aggregate: Aggregate,
+        name: Name,
+    ) -> Checked<Operand> {
+        let Some(member) = self.find_member(aggregate.into(), name)? else {
+            return Err(self.undefined_name(span, name));
+        };
+        let (scope, this) = match subject {
+            Operand::Value(this) => (scope, this),
+            Operand::Type(ty) => {
+                (scope.with(ScopeFlags::UNEVALUATED).without(ScopeFlags::COMPILES), self.placeholder(span, ty, true))
+            }
+            _ => return Err(Reported),
+        };
+        let target = match self.bind_member(scope, span, Receiver::This(this), member)? {
+            Operand::Sequence(elements) if elements.iter().any(|element| element.as_type().is_some()) => {
+                return Ok(Operand::Sequence(elements));
+            }
+            Operand::Type(ty) => return Ok(Operand::Type(ty)),
+            Operand::Symbol(symbol @ Symbol::Var(_)) => return Ok(Operand::Symbol(symbol)),
+            operand => self.to_value(scope, span, operand)?,
+        };
+        Ok(if matches!(subject, Operand::Type(_)) { Operand::Type(target.ty) } else { Operand::Value(target) })
+    }
+
+    /// One step along `alias this`.
+    pub(crate) fn alias_this(&mut self, scope: Scope, value: Expr) -> Option<Expr> {
+        let aggregate = value.ty.aggregate()?;
+        let name = self.attempt(|sema| sema.alias_this_name(aggregate))??;
+        self.attempt(|sema| {
+            let target = sema.forwarding_target(scope, value.span, Operand::Value(value), aggregate, name)?;
+            sema.to_value(scope, value.span, target)
+        })
+    }
+
+    pub(crate) fn alias_this_type(&mut self, ty: Type) -> Option<Type> {
+        let aggregate = ty.aggregate()?;
+        self.attempt(|sema| sema.alias_this_name(aggregate))??;
+        let (scope, value) = (
+            self.aggregate_state(aggregate).origin.scope.with(ScopeFlags::UNEVALUATED),
+            self.placeholder(aggregate.span, ty, true),
+        );
+        let mark = self.pending.len();
+        let target = self.alias_this(scope, value);
+        self.pending.truncate(mark);
+        Some(target?.ty)
+    }
+
+    /// The values that `value` forwards to in turn, ending before any type comes round again.
+    pub(crate) fn alias_this_chain(&mut self, scope: Scope, value: Expr) -> SmallVec<[Expr; 2]> {
+        let mut chain = SmallVec::<[Expr; 2]>::new();
+        while let Some(next) = self.alias_this(scope, chain.last().copied().unwrap_or(value)) {
+            if next.ty == value.ty || chain.iter().any(|earlier| earlier.ty == next.ty) || chain.len() > 32 {
+                break;
+            }
+            chain.push(next);
+        }
+        chain
+    }
+
+    /// The sequence that `value` forwards to, as `Tuple` does.
+    pub(crate) fn alias_this_tuple(&mut self, scope: Scope, value: Expr) -> Option<Expr> {
+        self.alias_this_chain(scope, value).into_iter().find(|inner| matches!(inner.ty.kind, TypeKind::Tuple(_)))
+    }
+}

@@ -1,0 +1,65 @@
+//! Operations on whole arrays, such as `a[] = b[] * 2 + c[]`, which druntime's `_arrayOp` carries out.
+
+use crate::prelude::*;
+
+/// An operation in postfix order: the types of its operands and the spellings of its operators, and the operands.
+#[derive(Default)]
+struct Postfix {
+    steps: Vec<Entity>,
+    operands: Vec<Expr>,
+}
+
+impl Sema {
+    pub(crate) fn is_array_operation(&self, expr: Expr) -> bool {
+        match expr.kind {
+            ExprKind::Paint(inner) | ExprKind::Cast(inner) => expr.ty.is_slice() && self.is_array_operation(inner),
+            ExprKind::Binary(..) | ExprKind::Unary(..) => expr.ty.is_slice(),
+            _ => false,
+        }
+    }
+
+    /// `target[] = value`, or `target[] op= value`.
+    pub(crate) fn array_assignment(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        op: Option<ast::BinaryOp>,
+        target: Expr,
+        value: Expr,
+    ) -> Checked<Expr> {
+        let mut postfix = Postfix::default();
+        self.add_to_postfix(target, &mut postfix);
+        self.add_to_postfix(value, &mut postfix);
+        self.add_operator(span, &format!("{}=", op.map_or("", ast::BinaryOp::spelling)), &mut postfix);
+        self.call_runtime(scope, span, "_arrayOp", Some(&postfix.steps), &postfix.operands)
+    }
+
+    fn add_operator(&self, span: Span, spelling: &str, postfix: &mut Postfix) {
+        postfix.steps.push(Entity::value(self.string_expr(span, spelling)));
+    }
+
+    fn add_to_postfix(&self, expr: Expr, postfix: &mut Postfix) {
+        match (expr.kind, self.is_array_operation(expr)) {
+            (ExprKind::Paint(inner) | ExprKind::Cast(inner), true) => self.add_to_postfix(inner, postfix),
+            (ExprKind::Binary(op, left, right), true) => {
+                self.add_to_postfix(left, postfix);
+                self.add_to_postfix(right, postfix);
+                self.add_operator(expr.span, op.spelling(), postfix);
+            }
+            (ExprKind::Unary(op, operand), true) => {
+                self.add_to_postfix(operand, postfix);
+                self.add_operator(expr.span, if op == UnaryOp::Negate { "u-" } else { "u~" }, postfix);
+            }
+            _ => {
+                let operand = match expr.ty.base_kind() {
+                    TypeKind::Array(element, _) => {
+                        self.m.expr(expr.span, self.m.slice_of(element), ExprKind::Slice(expr, None))
+                    }
+                    _ => expr,
+                };
+                postfix.steps.push(Entity::Type(self.m.unqualified(operand.ty)));
+                postfix.operands.push(operand);
+            }
+        }
+    }
+}

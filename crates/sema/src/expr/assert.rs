@@ -1,0 +1,125 @@
+//! `assert` and `throw`.
+
+use crate::prelude::*;
+
+impl Sema {
+    pub(crate) fn check_assert(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        condition: &'static ast::Expr,
+        message: Option<&'static ast::Expr>,
+    ) -> Checked<Expr> {
+        let wants_values = self.m.options.check_action == CheckAction::Context
+            && !scope.module.is_runtime.get()
+            && scope.function.is_some();
+        let explained = (wants_values && message.is_none())
+            .then(|| self.attempt(|sema| sema.explained_condition(scope, condition)));
+        let (condition, message) = match explained.flatten() {
+            Some((condition, message)) => (condition, Some(message)),
+            None => (
+                self.asserted_condition(scope, condition)?,
+                message.map(|message| self.assert_message(scope, message)).transpose()?,
+            ),
+        };
+        let ty = if condition.as_int() == Some(0) { self.m.noreturn() } else { self.m.void() };
+        Ok(self.m.expr(span, ty, ExprKind::Assert(condition, message)))
+    }
+
+    fn assert_message(&mut self, scope: Scope, syntax: &'static ast::Expr) -> Checked<Expr> {
+        let message = self.check_expr(scope, syntax)?;
+        self.convert(scope, message, self.m.slice_of(self.m.const_of(self.m.basic(Basic::Char))))
+    }
+
+    /// Asserting an object, or a pointer to a struct, runs its invariant too.
+    fn asserted_condition(&mut self, scope: Scope, syntax: &'static ast::Expr) -> Checked<Expr> {
+        if let ast::ExprKind::Assign(..) = syntax.kind {
+            return self.check_test(scope, syntax);
+        }
+        let value = self.check_expr(scope, syntax)?;
+        let has_invariant = match (value.ty.as_class(), value.ty.pointee().and_then(Type::as_struct)) {
+            _ if matches!(value.kind, ExprKind::Null) => false,
+            (Some(class), _) => !class.is_interface() && !class.is_cpp(),
+            (_, Some(pointee)) if !pointee.is_opaque => self.special_members(pointee)?.invariant.is_some(),
+            _ => false,
+        };
+        if has_invariant {
+            Ok(self.m.expr(value.span, self.m.bool(), ExprKind::CheckInvariant(value)))
+        } else {
+            self.to_bool(scope, value)
+        }
+    }
+
+    /// Under `-checkaction=context`: the condition, and a message that shows the values in it.
+    fn explained_condition(&mut self, scope: Scope, syntax: &'static ast::Expr) -> Checked<(Expr, Expr)> {
+        use ast::BinaryOp::*;
+        let span = syntax.span;
+        let (operator, written): (_, &[_]) = match syntax.without_parens().kind {
+            ast::ExprKind::Binary(
+                op @ (Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual | Is | NotIs | In | NotIn),
+                left,
+                right,
+            ) => (op.spelling(), &[left, right]),
+            ast::ExprKind::Unary(ast::UnaryOp::Not, operand) => ("!", &[operand]),
+            _ => ("", &[syntax]),
+        };
+        let (mut declarations, mut values) = (None, vec![self.string_expr(span, operator)]);
+        for &operand in written {
+            let value = self.check_expr(scope, operand)?;
+            values.push(self.evaluated_once(scope, value, &mut declarations)?);
+        }
+        let condition = match (syntax.without_parens().kind, &values[1..]) {
+            (ast::ExprKind::Binary(op, ..), &[left, right]) => self.binary(scope, span, op, left, right)?,
+            (_, &[operand, ..]) if operator == "!" => self.unary(scope, span, ast::UnaryOp::Not, operand)?,
+            _ => values[1],
+        };
+        let condition = self.to_bool(scope, condition)?;
+        // `assert(0)` stays what it is, and an object's invariant still runs.
+        if operator.is_empty() && (condition.as_int().is_some() || values[1].ty.as_class().is_some()) {
+            return Err(Reported);
+        }
+        let message = self.call_runtime(scope, span, "_d_assert_fail", Some(&[Entity::Type(values[1].ty)]), &values)?;
+        Ok((self.after(declarations, condition), message))
+    }
+
+    fn evaluated_once(&mut self, scope: Scope, value: Expr, declarations: &mut Option<Expr>) -> Checked<Expr> {
+        if value.ty.is_void() || matches!(value.ty.kind, TypeKind::Tuple(_)) {
+            return Err(Reported);
+        }
+        if is_constant(value) || matches!(value.kind, ExprKind::Var(_)) {
+            return Ok(value);
+        }
+        let var = self.temporary(
+            scope,
+            value.span,
+            value.ty,
+            if value.is_lvalue() { Storage::REF } else { Storage::empty() },
+        );
+        *declarations =
+            Some(self.after(*declarations, self.m.expr(value.span, self.m.void(), ExprKind::Declare(var, value))));
+        Ok(self.local_expr(value.span, var))
+    }
+
+    pub(crate) fn throw(&mut self, scope: Scope, span: Span, mut value: Expr) -> Checked<Expr> {
+        if self.m.options.better_c && !scope.is(ScopeFlags::NOT_RUN) && !scope.module.is_runtime.get() {
+            fail!(self, span, "needs-runtime", "`throw` needs the runtime, which `-betterC` leaves out");
+        }
+        let throwable = self.object_class("Throwable", span)?;
+        if value.ty.is_noreturn() {
+            return Ok(value);
+        }
+        if value.ty.as_class().is_none() && self.expr_converts(scope, value, throwable.ty()).is_some() {
+            value = self.convert(scope, value, throwable.ty())?;
+        }
+        if !value.ty.as_class().is_some_and(|class| self.is_derived(class, throwable)) {
+            fail!(
+                self,
+                span,
+                "not-throwable",
+                "`{}` cannot be thrown, because it does not derive from `Throwable`",
+                value.ty
+            );
+        }
+        Ok(self.m.expr(span, self.m.noreturn(), ExprKind::Throw(value)))
+    }
+}

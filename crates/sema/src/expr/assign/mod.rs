@@ -1,0 +1,222 @@
+//! `target = value`.
+
+mod array;
+mod compound;
+
+use super::index::IndexUse;
+use super::overload::Method;
+use crate::prelude::*;
+
+impl Sema {
+    pub(super) fn check_assign(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        target: &'static ast::Expr,
+        value: &'static ast::Expr,
+    ) -> Checked<Expr> {
+        let operand = match target.without_parens().kind {
+            ast::ExprKind::Index(base, arguments) => {
+                match self.index_for(scope, span, base, arguments, IndexUse::Assign(None, value))? {
+                    Ok(done) => return Ok(done),
+                    Err(element) => element,
+                }
+            }
+            _ => self.check_operand(scope, target)?,
+        };
+        let value = self.check_expr(scope, value)?;
+        if operand.callable().is_some() {
+            // `f = x` calls a setter; failing that, it assigns to what a getter returns.
+            let mut values = Vec::new();
+            self.expand_tuple(value, &mut values);
+            if let Some(call) = self.attempt(|sema| sema.call(scope, span, operand, &values)) {
+                return Ok(call);
+            }
+            let is_assignable = |getter: &Expr| getter.is_lvalue() || getter.ty.aggregate().is_some();
+            let Some(getter) = self.attempt(|sema| sema.to_value(scope, target.span, operand)).filter(is_assignable)
+            else {
+                return self.call(scope, span, operand, &values);
+            };
+            return self.assign(scope, span, getter, value);
+        }
+        let target = self.to_value(scope, target.span, operand)?;
+        self.assign(scope, span, target, value)
+    }
+
+    pub(crate) fn assign(&mut self, scope: Scope, span: Span, target: Expr, value: Expr) -> Checked<Expr> {
+        match target.kind {
+            ExprKind::Length(array) if array.ty.is_slice() => return self.set_length(scope, span, array, value),
+            ExprKind::Slice(..) => return self.assign_slice(scope, span, target, value),
+            _ if matches!(target.ty.kind, TypeKind::Tuple(_)) => {
+                return self.assign_sequence(scope, span, target, value);
+            }
+            _ => {}
+        }
+        if self.is_initialization(scope, target) {
+            if let Some(initial) = self.attempt(|sema| sema.initialize(scope, value, target.ty)) {
+                return Ok(self.m.expr(span, target.ty, ExprKind::Construct(target, initial)));
+            }
+        }
+        if target.ty.aggregate().is_some()
+            && let Some(result) = self.assign_aggregate(scope, span, target, value)?
+        {
+            return Ok(result);
+        }
+        let place = self.check_modifiable(scope, target)?;
+        if self.has_fixed_field(target.ty)? && self.initialized_variable(scope, target).is_none() {
+            fail!(
+                self,
+                span,
+                "not-mutable",
+                "a `{}` cannot be assigned, because it has a field that cannot be modified",
+                target.ty
+            );
+        }
+        if target.ty.array_length().is_some() {
+            return self.assign_array(scope, span, place, value);
+        }
+        let value = self.pass_value(scope, value, target.ty)?;
+        Ok(self.m.expr(span, target.ty, ExprKind::Assign(place, value)))
+    }
+
+    /// Whether this is the first value that a constructor gives to a field, or a static constructor to a constant global.
+    fn is_initialization(&mut self, scope: Scope, target: Expr) -> bool {
+        let Some((constructor, var)) = self.initialized_variable(scope, target) else { return false };
+        let is_whole = matches!(target.kind, ExprKind::Field(_, whole) | ExprKind::Var(whole) if whole == var);
+        if !target.ty.is_mutable() || var.kind == VarKind::Global || !is_whole {
+            self.func_state(constructor)
+                .initialized_fields
+                .borrow_mut()
+                .extend((var.kind == VarKind::Field && !scope.is(ScopeFlags::NOT_RUN)).then_some(var));
+            return !target.ty.is_mutable() && !matches!(target.kind, ExprKind::AssocIndex(..));
+        }
+        let mut initialized = self.func_state(constructor).initialized_fields.borrow_mut();
+        let is_first = !initialized.contains(&var);
+        if is_first && !scope.is(ScopeFlags::NOT_RUN) {
+            initialized.push(var);
+        }
+        is_first && scope.function == Some(constructor)
+    }
+
+    fn has_fixed_field(&mut self, ty: Type) -> Checked<bool> {
+        let Some(aggregate) = ty.innermost().as_struct() else { return Ok(false) };
+        let fields = self.fields(aggregate)?;
+        let has_mutable_overlap = fields.iter().any(|field| field.is(VarFlags::OVERLAPPED) && field.ty().is_mutable());
+        for field in fields.iter().filter(|field| !(has_mutable_overlap && field.is(VarFlags::OVERLAPPED))) {
+            if !field.ty().is_mutable() || self.has_fixed_field(field.ty())? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// `opAssign` and `alias this`. `None` leaves it to copying the bits.
+    fn assign_aggregate(&mut self, scope: Scope, span: Span, target: Expr, value: Expr) -> Checked<Option<Expr>> {
+        let is_class = target.ty.as_class().is_some();
+        let converts = |sema: &mut Self| {
+            value.ty.aggregate() == target.ty.aggregate() || sema.expr_converts(scope, value, target.ty) != Match::None
+        };
+        if is_class && converts(self) {
+            return Ok(None);
+        }
+        let has_method = self.has_operator(target.ty, "opAssign")?;
+        if let (ExprKind::AssocIndex(array, key), false) = (target.kind, is_class)
+            && (has_method || !converts(self))
+        {
+            return self.assign_assoc_struct(scope, span, target, array, key, value).map(Some);
+        }
+        let method = Method { this: target, name: "opAssign", op: None, arguments: &[value] };
+        if has_method && let Some(call) = self.try_operator(scope, span, method)? {
+            return Ok(Some(call));
+        }
+        let is_same = value.ty.aggregate() == target.ty.aggregate();
+        if !is_same && (has_method || !converts(self)) {
+            let forwarded = self.try_forwarded(
+                scope,
+                span,
+                [target, value],
+                ["opAssign", "opAssignRight"],
+                |sema, target, value| sema.assign(scope, span, target, value),
+            )?;
+            if forwarded.is_some() {
+                return Ok(forwarded);
+            }
+        }
+        let has_identity = has_method
+            && !is_class
+            && self.identity_assignment(target.ty.aggregate().expect("it is a struct"))?.is_some();
+        if has_identity || has_method && !converts(self) {
+            self.call_operator(scope, span, method).map(Some)
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// `aa[key] = value` assigns to a struct that is there, and constructs one that is not.
+    fn assign_assoc_struct(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        target: Expr,
+        array: Expr,
+        key: Expr,
+        value: Expr,
+    ) -> Checked<Expr> {
+        let (ty, void) = (target.ty, self.m.void());
+        let (prefix, value) = self.evaluate_early(scope, value);
+        let (found, slot) = (
+            self.temporary(scope, span, self.m.bool(), Storage::empty()),
+            self.temporary(scope, span, ty, Storage::REF),
+        );
+        let array = self.check_modifiable(scope, array)?;
+        let lookup = self.m.expr(span, ty, ExprKind::AssocSlot(self.m.alloc((array, key, Some(found)))));
+        let prefix = self.after(prefix, self.m.expr(span, void, ExprKind::Declare(found, self.bool_expr(span, false))));
+        let prefix = self.after(Some(prefix), self.m.expr(span, void, ExprKind::Declare(slot, lookup)));
+        let place = self.local_expr(span, slot);
+        let initial = self.attempt(|sema| sema.initialize(scope, value, ty));
+        let assigned = match (self.attempt(|sema| sema.assign(scope, span, place, value)), initial) {
+            (Some(assigned), _) => assigned,
+            (None, Some(initial)) if value.ty.as_struct() != ty.as_struct() => {
+                self.assign(scope, span, place, initial)?
+            }
+            (None, _) => self.assign(scope, span, place, value)?,
+        };
+        let Some(initial) = initial else { return Ok(self.after(Some(prefix), assigned)) };
+        let branches = [assigned, self.m.expr(span, ty, ExprKind::Construct(place, initial))]
+            .map(|branch| self.coerce(branch, void));
+        let choice = self.m.expr(
+            span,
+            void,
+            ExprKind::Conditional(self.m.alloc([self.local_expr(span, found), branches[0], branches[1]])),
+        );
+        Ok(self.after(Some(self.after(Some(prefix), choice)), place))
+    }
+
+    fn assign_sequence(&mut self, scope: Scope, span: Span, target: Expr, value: Expr) -> Checked<Expr> {
+        let value = if self.split_tuple(value).is_some() {
+            value
+        } else {
+            self.alias_this_tuple(scope, value).unwrap_or(value)
+        };
+        let (Some((first, targets)), Some((second, values))) = (self.split_tuple(target), self.split_tuple(value))
+        else {
+            fail!(self, span, "cannot-convert", "a `{}` cannot be assigned to a sequence", value.ty);
+        };
+        if targets.len() != values.len() {
+            fail!(
+                self,
+                span,
+                "sequence-length",
+                "{} values cannot be assigned to {} targets",
+                values.len(),
+                targets.len()
+            );
+        }
+        let assignments = targets
+            .iter()
+            .zip(values)
+            .map(|(&target, &value)| self.assign(scope, span, target, value))
+            .collect::<Checked<Vec<_>>>()?;
+        Ok(self.after(first, self.after(second, self.tuple_expr(span, &assignments))))
+    }
+}

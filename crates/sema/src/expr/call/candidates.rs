@@ -1,0 +1,267 @@
+//! Overload resolution.
+
+use std::cmp::Ordering;
+
+use super::Arguments;
+use crate::prelude::*;
+use crate::template::TemplateCall;
+
+/// How many candidates an error lists.
+const LISTED: usize = 6;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Candidate {
+    pub func: Func,
+    /// How well the call's arguments fit.
+    pub level: Match,
+    /// The template that it comes from, and how well its arguments fit.
+    template: Option<(Template, Match)>,
+}
+
+impl Sema {
+    pub(crate) fn choose_overload(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        callable: Callable,
+        arguments: Arguments<'_>,
+    ) -> Checked<Func> {
+        match self.best_candidate(scope, span, callable, arguments)? {
+            Some(best) => Ok(best.func),
+            None => Err(self.no_overload_matches(span, callable, arguments)),
+        }
+    }
+
+    pub(crate) fn best_candidate(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        callable: Callable,
+        arguments: Arguments<'_>,
+    ) -> Checked<Option<Candidate>> {
+        let this = match callable.this() {
+            None if callable
+                .symbol
+                .parent
+                .map(crate::decl::lexical_owner)
+                .is_some_and(|owner| matches!(owner, Symbol::Aggregate(_))) =>
+            {
+                self.implicit_this(scope, span, callable.symbol)?
+            }
+            this => this,
+        };
+        let call = TemplateCall { scope, span, explicit: callable.explicit.unwrap_or_default(), this, arguments };
+        let mut found = SmallVec::<[Candidate; 2]>::new();
+        self.collect_candidates(callable.symbol, callable.explicit.is_some(), call, &mut found)?;
+        let mut best = found.first().copied();
+        for &rival in found.iter().skip(1) {
+            best = best.map(|best| if self.compare_candidates(scope, rival, best).is_gt() { rival } else { best });
+        }
+        let Some(best) = best else { return Ok(None) };
+        if let Some(&rival) =
+            found.iter().find(|rival| rival.func != best.func && !self.compare_candidates(scope, best, **rival).is_gt())
+        {
+            return Err(self.report_lazily(move || {
+                Diagnostic::error(
+                    span,
+                    "ambiguous-call",
+                    format!("more than one `{}` takes these arguments equally well", best.func.name),
+                )
+                .with_note(best.func.span, "this one does")
+                .with_note(rival.func.span, "and so does this one")
+            }));
+        }
+        Ok(Some(best))
+    }
+
+    /// The `this` that a method would be called on, for its type alone.
+    fn implicit_this(&mut self, scope: Scope, span: Span, member: Symbol) -> Checked<Option<Expr>> {
+        let Some(aggregate) = member.parent.map(crate::decl::lexical_owner).and_then(Symbol::as_aggregate) else {
+            return Ok(None);
+        };
+        self.this_for(scope.with(ScopeFlags::UNEVALUATED), span, aggregate)
+    }
+
+    /// Adds the overloads that fit no worse than those already found.
+    fn collect_candidates(
+        &mut self,
+        symbol: Symbol,
+        templates_only: bool,
+        call: TemplateCall<'_>,
+        found: &mut SmallVec<[Candidate; 2]>,
+    ) -> Checked<()> {
+        match symbol {
+            Symbol::Func(func) if !templates_only => {
+                self.declared_signature(func)?;
+                self.consider(func, None, call, found);
+            }
+            Symbol::Func(_) => {}
+            Symbol::Template(template) => {
+                let functions = self.eponymous_functions(template);
+                if functions.is_empty() {
+                    return self.collect_from_instance(template, call, found);
+                }
+                for function in functions {
+                    if let Some((level, func)) = self.deduce_function(template, function, call)?
+                        && self.attempt(|sema| sema.declared_signature(func)).is_some()
+                    {
+                        self.consider(func, Some((template, level)), call, found);
+                    }
+                }
+            }
+            _ => self
+                .overloads(symbol)?
+                .into_iter()
+                .try_for_each(|member| self.collect_candidates(member, templates_only, call, found))?,
+        }
+        Ok(())
+    }
+
+    /// A template that is no function may still hold functions of its name.
+    fn collect_from_instance(
+        &mut self,
+        template: Template,
+        call: TemplateCall<'_>,
+        found: &mut SmallVec<[Candidate; 2]>,
+    ) -> Checked<()> {
+        let syntax = self.template_state(template).syntax;
+        if syntax.form == ast::TemplateForm::Mixin
+            || syntax.form == ast::TemplateForm::Short
+                && matches!(syntax.members[0].kind, ast::DeclKind::Aggregate(_) | ast::DeclKind::Variable(_))
+        {
+            return Ok(());
+        }
+        let Some((level, instance)) = self.try_instance(call.scope, call.span, template, call.explicit)? else {
+            return Ok(());
+        };
+        let Entity::Symbol(inner @ (Symbol::Func(_) | Symbol::Template(_) | Symbol::Overloads(_))) =
+            self.instance_entity(instance)?
+        else {
+            return Ok(());
+        };
+        let mut own = SmallVec::new();
+        self.nested(call.span, |sema| {
+            sema.collect_candidates(inner, false, TemplateCall { explicit: &[], ..call }, &mut own)
+        })?;
+        let is_alone = own.len() == 1;
+        for candidate in own {
+            add(
+                found,
+                Candidate {
+                    template: if is_alone { Some((template, level)) } else { candidate.template },
+                    ..candidate
+                },
+            );
+        }
+        Ok(())
+    }
+
+    fn consider(
+        &mut self,
+        func: Func,
+        template: Option<(Template, Match)>,
+        call: TemplateCall<'_>,
+        found: &mut SmallVec<[Candidate; 2]>,
+    ) {
+        let signature = func.signature();
+        let this = call.this.filter(|_| func.this_aggregate().is_some()).map(|this| this.ty.base().qualifiers);
+        let level = match (this, func.kind) {
+            (Some(target), FuncKind::Constructor) => self.match_constructor(call.scope, func, target, call.arguments),
+            (_, FuncKind::Destructor | FuncKind::Postblit) => {
+                self.match_signature(call.scope, signature, None, call.arguments)
+            }
+            (_, FuncKind::Generated) if signature.params.is_empty() => {
+                self.match_signature(call.scope, signature, None, call.arguments)
+            }
+            _ => self.match_signature(call.scope, signature, this, call.arguments),
+        };
+        add(found, Candidate { func, level, template });
+    }
+
+    fn compare_candidates(&mut self, scope: Scope, left: Candidate, right: Candidate) -> Ordering {
+        if left.func == right.func {
+            return Ordering::Equal;
+        }
+        let by_template = match (left.template, right.template) {
+            (Some((own, own_level)), Some((other, other_level))) if own != other => {
+                own_level.cmp(&other_level).then_with(|| self.compare_templates(own, other))
+            }
+            (own, other) => other.is_some().cmp(&own.is_some()),
+        };
+        by_template
+            .then_with(|| {
+                self.is_as_specialized(scope, left.func, right.func)
+                    .cmp(&self.is_as_specialized(scope, right.func, left.func))
+            })
+            .then_with(|| {
+                let own_template = |candidate: Candidate| {
+                    self.instance_of(Entity::Symbol(candidate.func.into()))
+                        .map(|instance| (instance.template, candidate.func))
+                };
+                own_template(left)
+                    .zip(own_template(right))
+                    .filter(|_| left.template.is_some())
+                    .map_or(Ordering::Equal, |(own, other)| self.compare_function_templates(own, other))
+            })
+            .then_with(|| self.compare_twins(left.func, right.func))
+    }
+
+    /// Of two functions with the same parameters: an override wins, a definition beats a declaration, and two declarations
+    /// of one C function are the same.
+    fn compare_twins(&mut self, left: Func, right: Func) -> Ordering {
+        if let (Some(own), Some(other)) = (left.this_aggregate(), right.this_aggregate())
+            && own != other
+        {
+            return own.derives_from(other).cmp(&other.derives_from(own));
+        }
+        let is_same_symbol = left.signature().params == right.signature().params
+            && left.linkage.get() == right.linkage.get()
+            && (left.parent == right.parent || left.linkage.get() != Linkage::D);
+        match (is_same_symbol, left.has_body && right.has_body) {
+            (true, false) => left.has_body.cmp(&right.has_body).then(right.id.cmp(&left.id)),
+            _ => (left.kind != FuncKind::Generated).cmp(&(right.kind != FuncKind::Generated)),
+        }
+    }
+
+    pub(crate) fn no_overload_matches(&mut self, span: Span, callable: Callable, arguments: Arguments<'_>) -> Reported {
+        let members = self.overloads(callable.symbol).unwrap_or_default();
+        let (values, name) = (arguments.values.to_vec(), callable.symbol.name);
+        self.report_lazily(move || {
+            let name = if name.as_str() == "__ctor" { "this" } else { name.as_str() };
+            let explicit = callable.explicit.map_or(String::new(), |given| {
+                format!("!({})", given.iter().map(Entity::to_string).collect::<Vec<_>>().join(", "))
+            });
+            let object = callable
+                .this()
+                .filter(|this| !this.ty.qualifiers.is_empty())
+                .map_or(String::new(), |this| format!(" on a `{}`", this.ty));
+            let error = Diagnostic::error(
+                span,
+                "no-matching-function",
+                format!("`{name}{explicit}` cannot be called{object} with `({})`", types_of(&values)),
+            );
+            members.iter().take(LISTED).fold(error, |error, &member| {
+                match member.as_func().and_then(|func| func.ty.get()) {
+                    Some(ty) => error.with_note(member.span, format!("this one is `{ty}`")),
+                    None => error.with_note(member.span, "this template does not accept them"),
+                }
+            })
+        })
+    }
+
+    pub(super) fn arguments_do_not_fit(&mut self, span: Span, callee: Type, arguments: Arguments<'_>) -> Reported {
+        let values = arguments.values.to_vec();
+        error!(self, span, "no-matching-function", "a `{callee}` cannot be called with `({})`", types_of(&values))
+    }
+}
+
+fn add(found: &mut SmallVec<[Candidate; 2]>, candidate: Candidate) {
+    if candidate.level != Match::None && found.iter().all(|other| other.level <= candidate.level) {
+        found.retain(|other| other.level == candidate.level);
+        found.push(candidate);
+    }
+}
+
+fn types_of(values: &[Expr]) -> String {
+    values.iter().map(|value| value.ty.to_string()).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,279 @@
+//! How well a call's arguments fit one signature.
+
+use super::Arguments;
+use crate::prelude::*;
+
+/// Which argument goes to which parameter.
+pub(super) struct Assignment {
+    /// One for each parameter but a typesafe variadic one that takes its elements one by one.
+    pub fixed: SmallVec<[Option<Expr>; 8]>,
+    pub rest: SmallVec<[Expr; 4]>,
+}
+
+const CONSTANCY: Qualifiers = Qualifiers::CONST.union(Qualifiers::IMMUTABLE).union(Qualifiers::INOUT);
+
+pub(super) fn assign(signature: &Signature, arguments: Arguments<'_>) -> Option<Assignment> {
+    let params = signature.params;
+    let mut assignment = Assignment { fixed: SmallVec::from_elem(None, params.len()), rest: SmallVec::new() };
+    let mut next = 0;
+    for (index, &value) in arguments.values.iter().enumerate() {
+        if let Some(name) = arguments.name(index) {
+            next = params.iter().position(|param| param.name == Some(name))?;
+        }
+        match assignment.fixed.get_mut(next) {
+            Some(Some(_)) => return None,
+            Some(slot) => *slot = Some(value),
+            None if signature.variadic == Variadic::None => return None,
+            None => assignment.rest.push(value),
+        }
+        next += 1;
+    }
+    Some(assignment)
+}
+
+impl Sema {
+    pub(crate) fn match_this(&self, signature: &Signature, this: Qualifiers) -> Match {
+        let is_inout = signature.this.contains(Qualifiers::INOUT)
+            && (this & Qualifiers::SHARED == signature.this & Qualifiers::SHARED || this == Qualifiers::IMMUTABLE);
+        match this == signature.this {
+            true => Match::Exact,
+            false => Match::Const.when(is_inout || this.converts_to(signature.this)),
+        }
+    }
+
+    /// A constructor makes a value with its own qualifiers, which must convert to the `target` ones.
+    pub(super) fn match_constructor(
+        &mut self,
+        scope: Scope,
+        func: Func,
+        target: Qualifiers,
+        arguments: Arguments<'_>,
+    ) -> Match {
+        let signature = func.signature();
+        let level = self.match_signature(scope, signature, None, arguments);
+        if level == Match::None || signature.this == target {
+            return level;
+        }
+        let made = match signature.this.contains(Qualifiers::INOUT) {
+            true => assign(signature, arguments)
+                .and_then(|assignment| self.inout_of_call(signature, None, &assignment))
+                .map_or(target, |inout| (signature.this - Qualifiers::INOUT).with(inout)),
+            false => signature.this,
+        };
+        if made.converts_to(target) {
+            return level.min(Match::Const);
+        }
+        let ty = func.this_aggregate().expect("a constructor has `this`").ty();
+        let is_plain = ty.as_struct().is_some() && self.attempt(|sema| sema.holds_pointers(ty)) == Some(false);
+        // What a pure constructor builds from arguments that share nothing mutable is unique.
+        let is_isolated = |sema: &mut Self, value: &Expr| {
+            let wanted = sema.m.qualify(value.ty, target);
+            sema.expr_converts(scope, *value, wanted) != Match::None
+                && (!target.is_empty()
+                    || !sema.attempt(|sema| sema.holds_pointers(value.ty)).unwrap_or(true)
+                    || value.ty.next().is_some_and(|next| next.qualifiers == Qualifiers::IMMUTABLE))
+        };
+        let is_unique = is_plain
+            || self.attempt(|sema| sema.complete_function_type(func)).is_some()
+                && func.signature().attributes.contains(Storage::PURE)
+                && arguments.values.iter().all(|value| is_isolated(self, value));
+        level.min(Match::Convert).when(is_unique)
+    }
+
+    pub(super) fn match_signature(
+        &mut self,
+        scope: Scope,
+        signature: &Signature,
+        this: Option<Qualifiers>,
+        arguments: Arguments<'_>,
+    ) -> Match {
+        let mut level = this.map_or(Match::Exact, |this| self.match_this(signature, this));
+        let Some(mut assignment) = assign(signature, arguments).filter(|_| level != Match::None) else {
+            return Match::None;
+        };
+        let inout = self.inout_of_call(signature, this, &assignment).unwrap_or(Qualifiers::MUTABLE);
+        let packs = self.packs_variadic(scope, signature, inout, &mut assignment);
+        for (param, &argument) in signature.params.iter().zip(&assignment.fixed) {
+            level = level.min(match argument {
+                Some(argument) => self.match_argument(scope, param, inout, argument),
+                None => Match::Exact.when(param.default.is_some()),
+            });
+            if level == Match::None {
+                return level;
+            }
+        }
+        if packs {
+            let array = self.m.substitute_inout(signature.params[assignment.fixed.len()].ty, inout);
+            let Some(element) = array
+                .element()
+                .filter(|_| array.array_length().is_none_or(|length| length == assignment.rest.len() as u64))
+            else {
+                return Match::None;
+            };
+            let fits = |sema: &mut Self, value: Expr| {
+                sema.expr_converts(scope, value, element) != Match::None
+                    || lazy_element(element).is_some_and(|result| {
+                        result.is_void() || sema.expr_converts(scope, value, result) != Match::None
+                    })
+            };
+            return level.min(Match::Convert).when(assignment.rest.iter().all(|&value| fits(self, value)));
+        }
+        if assignment.rest.is_empty() { level } else { level.min(Match::Convert) }
+    }
+
+    /// Whether a typesafe variadic parameter takes its elements one by one. If so, they move to `rest`.
+    pub(super) fn packs_variadic(
+        &mut self,
+        scope: Scope,
+        signature: &Signature,
+        inout: Qualifiers,
+        assignment: &mut Assignment,
+    ) -> bool {
+        let Some(last) = signature.params.last().filter(|_| signature.variadic == Variadic::Typesafe) else {
+            return false;
+        };
+        let is_whole = match assignment.fixed.last().copied().flatten() {
+            Some(first) => assignment.rest.is_empty() && self.match_argument(scope, last, inout, first) != Match::None,
+            None => last.default.is_some(),
+        };
+        if !is_whole && let Some(first) = assignment.fixed.pop().flatten() {
+            assignment.rest.insert(0, first);
+        }
+        !is_whole
+    }
+
+    fn match_argument(&mut self, scope: Scope, param: &Param, inout: Qualifiers, argument: Expr) -> Match {
+        let ty = self.m.substitute_inout(param.ty, inout);
+        let level = if param.is_reference() {
+            self.match_reference(scope, param, ty, argument)
+        } else if param.is_lazy() && ty.is_void() {
+            if argument.ty.is_void() { Match::Exact } else { Match::Convert }
+        } else {
+            match self.copy_constructs(argument, ty) {
+                Some(is_copyable) => (if argument.ty == ty { Match::Exact } else { Match::Const }).when(is_copyable),
+                None => self.expr_converts(scope, argument, ty),
+            }
+        };
+        if ty == param.ty { level } else { level.min(Match::Const) }
+    }
+
+    /// Whether a copy constructor can make a `ty` from the argument; `None` if none would be asked.
+    fn copy_constructs(&mut self, argument: Expr, ty: Type) -> Option<bool> {
+        let aggregate = ty.as_struct().filter(|&aggregate| {
+            argument.ty.as_struct() == Some(aggregate) && argument.is_lvalue() && !self.is_incomplete(aggregate)
+        })?;
+        let special = self.attempt(|sema| sema.special_of(aggregate.ty()))??;
+        (special.postblit.is_none() && !special.copy_constructors.is_empty()).then(|| {
+            self.copy_constructor(argument.span, special, argument.ty.base(), ty.base())
+                .is_some_and(|constructor| !constructor.has(Storage::DISABLE))
+        })
+    }
+
+    fn match_reference(&mut self, scope: Scope, param: &Param, ty: Type, argument: Expr) -> Match {
+        if param.storage.contains(Storage::OUT) && !argument.ty.is_mutable() {
+            return Match::None;
+        }
+        let binds = self.reference_argument(scope, ty, argument);
+        binds.map_or(Match::None, |(level, _)| level)
+    }
+
+    /// The place that a `ref ty` parameter would refer to.
+    pub(super) fn reference_argument(&mut self, scope: Scope, ty: Type, argument: Expr) -> Option<(Match, Expr)> {
+        let is_bit_field = matches!(argument.kind, ExprKind::Field(_, field) if field.bit_field.get().is_some());
+        if argument.is_lvalue() && !is_bit_field {
+            let mut level = self.const_converts(argument.ty, ty);
+            if level < Match::Const && argument.ty.as_enum().is_some() && !ty.is_mutable() {
+                level = self.const_converts(argument.ty.base(), ty).min(Match::Const);
+            }
+            if level >= Match::Const {
+                return Some((level, argument));
+            }
+        }
+        // A string literal, or a slice of known length, is an array in its own right.
+        if let (Some(length), Some(element), ExprKind::String(_) | ExprKind::Slice(..)) =
+            (ty.array_length(), argument.ty.element(), argument.kind)
+            && self.known_length(argument) == Some(length)
+            && self.const_converts(self.m.array_of(element, length), ty) >= Match::Const
+        {
+            return Some((
+                Match::Convert,
+                self.m.expr(argument.span, self.m.array_of(element, length), ExprKind::Cast(argument)),
+            ));
+        }
+        if argument.ty.aggregate().is_some() {
+            for inner in self.alias_this_chain(scope, argument) {
+                if inner.is_lvalue() && self.const_converts(inner.ty, ty) >= Match::Const {
+                    return Some((Match::Convert, inner));
+                }
+            }
+        }
+        let takes_rvalue = !argument.is_lvalue() && self.m.options.previews.contains(Previews::RVALUE_REF_PARAM)
+            || argument.ty.is_noreturn();
+        (takes_rvalue && self.expr_converts(scope, argument, ty) != Match::None)
+            .then(|| (Match::Convert, self.attempt(|sema| sema.convert(scope, argument, ty)).unwrap_or(argument)))
+    }
+
+    /// What `inout` stands for in this call, if any argument says.
+    pub(super) fn inout_of_call(
+        &mut self,
+        signature: &Signature,
+        this: Option<Qualifiers>,
+        assignment: &Assignment,
+    ) -> Option<Qualifiers> {
+        let mut inout = this.filter(|_| signature.this.contains(Qualifiers::INOUT)).map(|this| this & CONSTANCY);
+        for (param, argument) in signature.params.iter().zip(&assignment.fixed) {
+            if let Some(argument) = argument.filter(|_| param.ty.has_inout())
+                && let Some(found) = self.inout_of(argument.ty, param.ty, param.is_reference())
+            {
+                inout = Some(inout.map_or(found, |known| known.common(found)));
+            }
+        }
+        inout
+    }
+
+    fn inout_of(&mut self, actual: Type, formal: Type, is_referent: bool) -> Option<Qualifiers> {
+        if matches!(actual.kind, TypeKind::Null | TypeKind::Noreturn) {
+            return None;
+        }
+        if actual.aggregate().is_some() && formal.aggregate().is_none() {
+            return self
+                .alias_this_type(actual)
+                .filter(|inner| inner.aggregate().is_none())
+                .and_then(|inner| self.inout_of(inner, formal, is_referent));
+        }
+        let is_copied_head =
+            !is_referent && matches!(formal.kind, TypeKind::Slice(_) | TypeKind::Pointer(_) | TypeKind::Assoc { .. });
+        if formal.qualifiers.contains(Qualifiers::INOUT) && !is_copied_head {
+            return Some(actual.qualifiers & CONSTANCY);
+        }
+        self.inout_of(actual.next()?, formal.next()?, true)
+    }
+
+    /// Whether `general` could be called with the parameters of `special`.
+    pub(super) fn is_as_specialized(&mut self, scope: Scope, special: Func, general: Func) -> bool {
+        let (own, other) = (special.signature(), general.signature());
+        if special.this_aggregate().is_some() && general.this_aggregate().is_some() && own.this != other.this {
+            let converts = if special.kind == FuncKind::Constructor {
+                other.this.converts_to(own.this)
+            } else {
+                self.match_this(other, own.this) != Match::None
+            };
+            if !converts {
+                return false;
+            }
+        }
+        if own.variadic != Variadic::None && other.variadic == Variadic::None {
+            return false;
+        }
+        let values: SmallVec<[Expr; 8]> =
+            own.params.iter().map(|param| self.placeholder(special.span, param.ty, param.is_reference())).collect();
+        self.match_signature(scope.with(ScopeFlags::UNEVALUATED), other, None, Arguments::positional(&values))
+            != Match::None
+    }
+}
+
+/// The result of the delegates in `T delegate()[] lazily...`.
+pub(super) fn lazy_element(element: Type) -> Option<Type> {
+    let TypeKind::Delegate(function) = element.kind else { return None };
+    function.signature().filter(|signature| signature.params.is_empty()).map(|signature| signature.result)
+}

@@ -1,0 +1,290 @@
+//! Equality, identity and ordering.
+
+use ast::BinaryOp as Op;
+
+use crate::prelude::*;
+
+fn comparison_of(op: Op) -> Comparison {
+    match op {
+        Op::Equal => Comparison::Equal,
+        Op::NotEqual => Comparison::NotEqual,
+        Op::Is => Comparison::Identical,
+        Op::NotIs => Comparison::NotIdentical,
+        Op::Less => Comparison::Less,
+        Op::LessEqual => Comparison::LessOrEqual,
+        Op::Greater => Comparison::Greater,
+        _ => Comparison::GreaterOrEqual,
+    }
+}
+
+/// Whether the value is an array, or a `null` that stands for one.
+fn is_array_beside(value: Expr, other: Expr) -> bool {
+    value.ty.element().is_some() || matches!(value.ty.kind, TypeKind::Null) && other.ty.element().is_some()
+}
+
+impl Sema {
+    fn compare(&mut self, span: Span, op: Op, left: Expr, right: Expr) -> Expr {
+        let ty = match left.ty.lanes().filter(|_| !matches!(op, Op::Is | Op::NotIs)) {
+            Some((lane, count)) => {
+                let mask = match lane.basic() {
+                    Some(Basic::Float) => self.m.basic(Basic::Int),
+                    Some(Basic::Double) => self.m.basic(Basic::Long),
+                    _ => self.m.unqualified(lane),
+                };
+                self.m.plain(TypeKind::Vector(self.m.array_of(mask, count)))
+            }
+            None => self.m.bool(),
+        };
+        self.fold(self.m.expr(span, ty, ExprKind::Compare(comparison_of(op), left, right)))
+    }
+
+    /// Both operands as one type.
+    fn comparable(&mut self, scope: Scope, span: Span, op: Op, left: Expr, right: Expr) -> Checked<(Expr, Expr)> {
+        if let Some(ty) = self.arithmetic_type(left.ty, right.ty) {
+            return Ok((self.coerce(left, ty), self.coerce(right, ty)));
+        }
+        let (left, right) = (self.settle(left)?, self.settle(right)?);
+        let both = self.common_type(scope, left, right).filter(|both| !both.0.ty.is_void());
+        // Pointers and references are comparable even where their qualifiers have nothing in common.
+        let both = both.or_else(|| {
+            let plain = |sema: &mut Self, value: Expr| sema.coerce(value, sema.m.deeply_unqualified(value.ty));
+            let (left, right) = (plain(self, left), plain(self, right));
+            self.common_type(scope, left, right).filter(|both| !both.0.ty.is_void())
+        });
+        both.ok_or_else(|| self.incompatible_operands(span, op.spelling(), left, right))
+    }
+
+    pub(super) fn identity(&mut self, scope: Scope, span: Span, op: Op, left: Expr, right: Expr) -> Checked<Expr> {
+        if let Some(result) = self.compare_sequences(scope, span, op, left, right)? {
+            return Ok(result);
+        }
+        let (mut left, mut right) = self.comparable(scope, span, op, left, right)?;
+        if left.ty.array_length().is_some() {
+            (left, right) = (self.as_slice(left), self.as_slice(right));
+        }
+        Ok(self.compare(span, op, left, right))
+    }
+
+    pub(super) fn equality(&mut self, scope: Scope, span: Span, op: Op, left: Expr, right: Expr) -> Checked<Expr> {
+        if let Some(result) = self.compare_sequences(scope, span, op, left, right)? {
+            return Ok(result);
+        }
+        let equal = if left.ty.aggregate().is_some() || right.ty.aggregate().is_some() {
+            self.aggregate_equality(scope, span, left, right)?
+        } else if is_array_beside(left, right) && is_array_beside(right, left) {
+            self.array_equality(scope, span, left, right)?
+        } else {
+            let (left, right) = self.comparable(scope, span, op, left, right)?;
+            return Ok(self.compare(span, op, left, right));
+        };
+        if op == Op::Equal { Ok(equal) } else { self.unary(scope, span, ast::UnaryOp::Not, equal) }
+    }
+
+    fn compare_sequences(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        op: Op,
+        left: Expr,
+        right: Expr,
+    ) -> Checked<Option<Expr>> {
+        let (Some((first, own)), Some((second, other))) = (self.split_tuple(left), self.split_tuple(right)) else {
+            return Ok(None);
+        };
+        if own.len() != other.len() {
+            fail!(
+                self,
+                span,
+                "sequence-length",
+                "sequences of {} and {} values cannot be compared",
+                own.len(),
+                other.len()
+            );
+        }
+        let wants_equal = matches!(op, Op::Equal | Op::Is);
+        let mut all = self.bool_expr(span, wants_equal);
+        for (&own, &other) in own.iter().zip(other) {
+            let pair = self.binary(scope, span, op, own, other)?;
+            all = self.binary(scope, span, if wants_equal { Op::AndAnd } else { Op::OrOr }, all, pair)?;
+        }
+        Ok(Some(self.after(first, self.after(second, all))))
+    }
+
+    fn aggregate_equality(&mut self, scope: Scope, span: Span, left: Expr, right: Expr) -> Checked<Expr> {
+        if let (Some(own), Some(other)) = (left.ty.as_class(), right.ty.as_class())
+            && !own.is_cpp()
+            && !other.is_cpp()
+        {
+            let object = self.object_class("Object", span)?.ty();
+            let as_object = |value: Expr, class: Aggregate| {
+                if class.is_interface() {
+                    self.m.expr(span, self.m.qualify(object, value.ty.qualifiers), ExprKind::Cast(value))
+                } else {
+                    value
+                }
+            };
+            return self.call_runtime(scope, span, "opEquals", None, &[as_object(left, own), as_object(right, other)]);
+        }
+        let is_null = |value: Expr| matches!(value.kind, ExprKind::Null) && matches!(value.ty.kind, TypeKind::Null);
+        if left.ty.as_class().is_some() && is_null(right) || right.ty.as_class().is_some() && is_null(left) {
+            fail!(self, span, "compared-with-null", "an object is compared with `null` by `is`, not by `==`");
+        }
+        if let Some((call, _)) = self.try_either_side(scope, span, left, right, ["opEquals"; 2], None)? {
+            return Ok(call);
+        }
+        let is_same = left.ty.aggregate() == right.ty.aggregate();
+        let has_method = self.has_operator(left.ty, "opEquals")?;
+        if let Some(aggregate) = left.ty.as_struct().filter(|_| is_same && !has_method) {
+            return self.field_equality(scope, span, aggregate, left, right);
+        }
+        let forwarded =
+            self.try_forwarded(scope, span, [left, right], ["opEquals", "opEqualsRight"], |sema, left, right| {
+                sema.binary(scope, span, Op::Equal, left, right)
+            })?;
+        match forwarded {
+            Some(result) => Ok(result),
+            None if has_method => self.call_method(scope, span, left, "opEquals", None, &[right]),
+            None if left.ty.as_struct().is_none() && right.ty.as_struct().is_none() => {
+                self.identity(scope, span, Op::Is, left, right)
+            }
+            None => Err(self.incompatible_operands(span, "==", left, right)),
+        }
+    }
+
+    fn field_equality(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        aggregate: Aggregate,
+        left: Expr,
+        right: Expr,
+    ) -> Checked<Expr> {
+        if aggregate.kind == AggregateKind::Union || self.is_bit_comparable(left.ty)? {
+            return Ok(self.compare(span, Op::Is, left, self.paint(right, left.ty)));
+        }
+        let ((first, left), (second, right)) = (self.evaluate_once(scope, left), self.evaluate_once(scope, right));
+        let mut all = self.bool_expr(span, true);
+        for &field in self.fields(aggregate)? {
+            let (own, other) = (self.field_expr(span, left, field), self.field_expr(span, right, field));
+            let pair = if field.is(VarFlags::OVERLAPPED) {
+                self.compare(span, Op::Is, own, self.paint(other, own.ty))
+            } else {
+                self.binary(scope, span, Op::Equal, own, other)?
+            };
+            let pair = if pair.ty.lanes().is_some() { self.compare(span, Op::Is, own, other) } else { pair };
+            all = self.binary(scope, span, Op::AndAnd, all, pair)?;
+        }
+        Ok(self.after(first, self.after(second, all)))
+    }
+
+    /// Whether two values are equal exactly when their bytes are.
+    pub(crate) fn is_bit_comparable(&mut self, ty: Type) -> Checked<bool> {
+        match ty.innermost().kind {
+            TypeKind::Basic(basic) => Ok(!basic.is_floating()),
+            TypeKind::Pointer(_) | TypeKind::Null | TypeKind::Delegate(_) => Ok(true),
+            TypeKind::Struct(aggregate) if self.find_declared(aggregate.into(), self.names.op_equals)?.is_none() => {
+                let layout = self.layout_of(aggregate)?;
+                let mut covered = 0;
+                for field in layout.fields.iter().filter(|_| aggregate.kind != AggregateKind::Union) {
+                    if field.bit_field.get().is_some()
+                        || !field.is(VarFlags::OVERLAPPED) && !self.is_bit_comparable(field.ty())?
+                    {
+                        return Ok(false);
+                    }
+                    covered += self.size_and_alignment(field.span, field.ty())?.0;
+                }
+                // Padding may hold anything.
+                Ok(aggregate.kind == AggregateKind::Union || covered >= layout.size)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    pub(crate) fn as_slice(&mut self, array: Expr) -> Expr {
+        match (array.ty.base_kind(), array.kind) {
+            (TypeKind::Array(element, _), _) => {
+                self.m.expr(array.span, self.m.slice_of(element), ExprKind::Slice(array, None))
+            }
+            _ => self.coerce(array, array.ty.base()),
+        }
+    }
+
+    /// Both arrays as slices; a literal takes the other's element type, and needs no heap.
+    fn array_operands(&mut self, scope: Scope, left: Expr, right: Expr) -> [Expr; 2] {
+        [(left, right), (right, left)].map(|(own, other)| {
+            let is_literal =
+                |value: Expr| matches!(value.kind, ExprKind::ArrayLiteral(_) | ExprKind::String(_) | ExprKind::Null);
+            let wanted = other
+                .ty
+                .element()
+                .filter(|element| !element.is_void() || own.ty.element().is_none())
+                .map(|element| self.m.slice_of(self.m.const_of(element)));
+            let adapts = is_literal(own) && (!is_literal(other) || own.ty.element().is_none_or(Type::is_void));
+            let own = wanted
+                .filter(|_| adapts)
+                .and_then(|wanted| self.attempt(|sema| sema.convert(scope, own, wanted)))
+                .unwrap_or(own);
+            match own.kind {
+                ExprKind::ArrayLiteral(elements) if own.ty.is_slice() && !scope.is(ScopeFlags::COMPILE_TIME) => {
+                    self.stack_array(own.span, own.ty.base(), elements)
+                }
+                _ => self.as_slice(own),
+            }
+        })
+    }
+
+    fn array_equality(&mut self, scope: Scope, span: Span, left: Expr, right: Expr) -> Checked<Expr> {
+        if left.ty.array_length().zip(right.ty.array_length()).is_some_and(|(own, other)| own != other) {
+            return Err(self.incompatible_operands(span, "==", left, right));
+        }
+        let [left, right] = self.array_operands(scope, left, right);
+        let [own, other] =
+            [left, right].map(|array| self.m.deeply_unqualified(array.ty.element().expect("it is a slice").base()));
+        if own == other && self.is_bit_comparable(own)? {
+            let right = self.coerce(right, left.ty);
+            return Ok(self.compare(span, Op::Equal, left, right));
+        }
+        if own.is_character() && other.is_character() {
+            return Err(self.incompatible_operands(span, "==", left, right));
+        }
+        self.call_runtime(scope, span, "__equals", None, &[left, right])
+    }
+
+    pub(super) fn ordering(&mut self, scope: Scope, span: Span, op: Op, left: Expr, right: Expr) -> Checked<Expr> {
+        let zero = self.int_expr(span, self.m.int(), 0);
+        if left.ty.aggregate().is_some() || right.ty.aggregate().is_some() {
+            if let Some((order, is_swapped)) = self.try_either_side(scope, span, left, right, ["opCmp"; 2], None)? {
+                return if is_swapped {
+                    self.binary(scope, span, op, zero, order)
+                } else {
+                    self.binary(scope, span, op, order, zero)
+                };
+            }
+            let forwarded =
+                self.try_forwarded(scope, span, [left, right], ["opCmp", "opCmpRight"], |sema, left, right| {
+                    sema.binary(scope, span, op, left, right)
+                })?;
+            return forwarded.ok_or_else(|| self.incompatible_operands(span, op.spelling(), left, right));
+        }
+        if is_array_beside(left, right) && is_array_beside(right, left) {
+            let [left, right] = self.array_operands(scope, left, right);
+            if matches!((left.kind, right.kind), (ExprKind::String(_), ExprKind::String(_)))
+                && left.ty == right.ty
+                && let folded @ Expr(&ExprData { kind: ExprKind::Int(_), .. }) = self.compare(span, op, left, right)
+            {
+                return Ok(folded);
+            }
+            let order = self.call_runtime(scope, span, "__cmp", None, &[left, right])?;
+            return self.binary(scope, span, op, order, zero);
+        }
+        let (own, other) = self.comparable(scope, span, op, left, right)?;
+        let is_ordered = own.ty.is_scalar() && !own.ty.basic().is_some_and(Basic::is_complex)
+            || own.ty.lanes().is_some()
+            || matches!(own.ty.kind, TypeKind::Null);
+        if is_ordered {
+            Ok(self.compare(span, op, own, other))
+        } else {
+            Err(self.incompatible_operands(span, op.spelling(), left, right))
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! Names, variables and `this` as expressions.
+
+use crate::decl::lexical_owner;
+use crate::prelude::*;
+
+impl Sema {
+    /// `ident` as `within` sees it, for the code at `scope`.
+    pub(crate) fn check_identifier(
+        &mut self,
+        scope: Scope,
+        within: Scope,
+        ident: &'static ast::Ident,
+    ) -> Checked<Operand> {
+        let ast::Ident { span, name, args } = *ident;
+        let found =
+            if args.is_some() { self.lookup_template(within, span, name)? } else { self.lookup(within, span, name)? };
+        let operand = match found {
+            Some(operand) => operand,
+            None if name.as_str() == "__ctfe" => {
+                Operand::Value(self.m.expr(span, self.m.bool(), ExprKind::IsCompileTime))
+            }
+            None => match self.lookup_indirectly(within, span, name)? {
+                Some(operand) => operand,
+                None => return Err(self.undefined_name(span, name)),
+            },
+        };
+        self.apply_written_arguments(scope, operand, ident)
+    }
+
+    pub(crate) fn check_module_identifier(&mut self, scope: Scope, ident: &'static ast::Ident) -> Checked<Operand> {
+        self.check_identifier(scope, scope.chain().last().unwrap_or(scope), ident)
+    }
+
+    pub(super) fn apply_written_arguments(
+        &mut self,
+        scope: Scope,
+        operand: Operand,
+        ident: &'static ast::Ident,
+    ) -> Checked<Operand> {
+        let Some(written) = ident.args else { return Ok(operand) };
+        let arguments = self.resolve_entities(scope, written)?;
+        self.with_template_arguments(scope, ident.span, operand, &arguments)
+    }
+
+    /// A name that only the `alias this` of `this`, or the `alias this` or `opDispatch` of a `with`, can give.
+    fn lookup_indirectly(&mut self, scope: Scope, span: Span, name: Name) -> Checked<Option<Operand>> {
+        for level in scope.chain() {
+            let subject = match (level.kind, level.owner) {
+                (ScopeKind::With(&subject), _) => Some(subject),
+                (ScopeKind::Members(_), Symbol::Aggregate(aggregate))
+                    if self.aggregate_state(aggregate).alias_this.get().is_some() =>
+                {
+                    self.this_for(scope, span, aggregate)?.map(Operand::Value)
+                }
+                _ => None,
+            };
+            if let Some(member) =
+                subject.and_then(|subject| self.attempt(|sema| sema.try_member(scope, span, subject, name))).flatten()
+            {
+                return Ok(Some(member));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(crate) fn undefined_name(&mut self, span: Span, name: Name) -> Reported {
+        error!(self, span, "undefined-name", "`{name}` is not defined")
+    }
+
+    pub(crate) fn variable_value(&mut self, scope: Scope, span: Span, var: Var) -> Checked<Expr> {
+        let ty = self.type_of_variable(var)?;
+        if let Some(elements) = self.variable_elements(var)? {
+            return self.to_value(scope, span, Operand::Sequence(elements));
+        }
+        match var.kind {
+            VarKind::Constant => {
+                let value = self.value_of_variable(var)?.expect("a constant has a value");
+                Ok(self.m.expr(span, ty, value.kind))
+            }
+            VarKind::Field => {
+                let aggregate = var.owner().and_then(Symbol::as_aggregate).expect("a field belongs to an aggregate");
+                let this = self.required_this(scope, span, aggregate, var.into())?;
+                self.access_field(scope, span, this, var)
+            }
+            VarKind::Local
+                if scope.is(ScopeFlags::COMPILE_TIME)
+                    && !scope.is(ScopeFlags::UNEVALUATED)
+                    && !var.is_reference()
+                    && self.has_fixed_initializer(var) =>
+            {
+                let value = self.value_of_variable(var)?.expect("it has an initialiser");
+                if is_constant(value) || !value.any(&mut |part| matches!(part.kind, ExprKind::Var(_))) {
+                    Ok(value)
+                } else {
+                    self.var_expr(scope, span, var)
+                }
+            }
+            _ if var.has(Storage::LAZY) => {
+                let call = Call { callee: Callee::Indirect(self.var_expr(scope, span, var)?), arguments: &[] };
+                Ok(self.m.expr(span, ty, ExprKind::Call(self.m.alloc(call))))
+            }
+            _ => self.var_expr(scope, span, var),
+        }
+    }
+
+    /// The instance of `aggregate` that the code at `scope` runs on, through any functions and classes that it is nested in.
+    pub(crate) fn this_for(&mut self, scope: Scope, span: Span, aggregate: Aggregate) -> Checked<Option<Expr>> {
+        let mut function =
+            scope.function.or_else(|| lexical_owner(scope.owner).as_func().filter(|_| scope.is(ScopeFlags::NOT_RUN)));
+        while let Some(func) = function.take() {
+            let mut path = SmallVec::<[Var; 2]>::new();
+            let mut context = func.context.get();
+            while let Context::This(own) = context {
+                self.bases(own)?;
+                if own.derives_from(aggregate) {
+                    let Some(this) = self.func_state(func).this.get() else { return Ok(None) };
+                    let this = self.var_expr(scope, span, this)?;
+                    return Ok(Some(path.into_iter().fold(this, |inner, field| self.field_expr(span, inner, field))));
+                }
+                path.extend(self.context_field(own)?);
+                context = own.context.get();
+            }
+            if let Context::Frame(outer) = context {
+                function = Some(outer);
+            }
+        }
+        Ok(None)
+    }
+
+    /// The object on which `member` is used when none is written. Code that never runs needs only its type.
+    pub(crate) fn required_this(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        aggregate: Aggregate,
+        member: Symbol,
+    ) -> Checked<Expr> {
+        if let Some(this) = self.this_for(scope, span, aggregate)? {
+            return Ok(this);
+        }
+        let around =
+            self.enclosing_this_type(scope).filter(|ty| ty.aggregate().is_some_and(|own| own.derives_from(aggregate)));
+        if !scope.is(ScopeFlags::NOT_RUN) && !self.is_in_signature(scope)
+            || scope.is(ScopeFlags::COMPILES) && (around.is_none() || scope.function.is_some())
+        {
+            fail!(self, span, "needs-this", "`{}` needs an instance of `{}`", member.name, aggregate.name);
+        }
+        Ok(self.placeholder(span, around.unwrap_or(aggregate.ty()), true))
+    }
+
+    /// Whether the code is a literal in a method's constraint.
+    fn is_in_signature(&self, scope: Scope) -> bool {
+        let mut levels = scope
+            .chain()
+            .take_while(|level| !matches!((level.kind, level.owner), (ScopeKind::Members(_), Symbol::Aggregate(_))));
+        levels.any(|level| matches!(level.kind, ScopeKind::Parameters((names, _)) if names.this.is_some()))
+    }
+
+    /// `typeof(this)`.
+    pub(crate) fn enclosing_this_type(&self, scope: Scope) -> Option<Type> {
+        scope.chain().find_map(|level| match (level.kind, level.owner) {
+            (ScopeKind::Parameters((names, _)), _) => names.this,
+            (_, Symbol::Func(func)) => self.func_state(func).this.get().map(Var::ty),
+            (ScopeKind::Members(_), Symbol::Aggregate(aggregate)) => Some(self.declared_type(aggregate)),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn this_expr(&mut self, scope: Scope, span: Span) -> Checked<Expr> {
+        let Some(ty) = self.enclosing_this_type(scope) else { fail!(self, span, "no-this", "there is no `this` here") };
+        let aggregate = ty.aggregate().expect("`this` is an aggregate");
+        match self.this_for(scope, span, aggregate)? {
+            Some(this) => Ok(this),
+            None if scope.is(ScopeFlags::NOT_RUN) && !(scope.is(ScopeFlags::COMPILES) && scope.function.is_some())
+                || self.is_in_signature(scope) =>
+            {
+                Ok(self.placeholder(span, ty, true))
+            }
+            None => fail!(self, span, "no-this", "there is no `this` in a static function"),
+        }
+    }
+
+    pub(super) fn super_expr(&mut self, scope: Scope, span: Span) -> Checked<Expr> {
+        let this = self.this_expr(scope, span)?;
+        let class = this.ty.aggregate().expect("`this` is an aggregate");
+        self.bases(class)?;
+        let Some(base) = class.base.get() else { fail!(self, span, "no-super", "`{}` has no base class", class.name) };
+        Ok(self.coerce(this, self.m.qualify(base.ty(), this.ty.qualifiers)))
+    }
+}

@@ -1,0 +1,207 @@
+//! Function literals, and functions as values.
+
+use crate::decl::generated::Generated;
+use crate::prelude::*;
+
+impl Sema {
+    pub(super) fn check_function_literal(&mut self, scope: Scope, syntax: &'static ast::Function) -> Checked<Operand> {
+        let origin = Origin { scope, attrs: Attrs::NONE };
+        let is_generic =
+            |param: &ast::Parameter| param.ty.is_none() || param.attrs.storage.contains(ast::StorageClasses::AUTO);
+        if syntax.signature.params.iter().any(is_generic) {
+            let template = self.literal_template(syntax);
+            return Ok(Operand::Symbol(self.new_template(origin, template, true).into()));
+        }
+        let func = self.new_declared_function(origin, syntax);
+        self.function_body(func)?;
+        self.pending.push(Need::Body(func));
+        Ok(Operand::Symbol(func.into()))
+    }
+
+    /// `(a, int b) => …` as `auto __lambda(__T0)(__T0 a, int b) => …`.
+    fn literal_template(&mut self, syntax: &'static ast::Function) -> &'static ast::Template {
+        if let Some(&known) = self.instances.literals.get(&std::ptr::from_ref(syntax)) {
+            return known;
+        }
+        let span = syntax.span;
+        let (mut template_params, mut params) = (Vec::new(), syntax.signature.params.to_vec());
+        for param in params.iter_mut().filter(|param| param.ty.is_none()) {
+            let name = self.name(&format!("__T{}_{}", template_params.len(), span.end - span.start));
+            template_params.push(ast::TemplateParameter {
+                span,
+                name,
+                kind: ast::TemplateParameterKind::Type,
+                specialization: None,
+                default: None,
+            });
+            let segments = self.m.slice(&[ast::Segment::Ident(self.m.alloc(ast::Ident { span, name, args: None }))]);
+            param.ty =
+                Some(self.m.alloc(ast::Type { span, kind: ast::TypeKind::Named(&ast::TypeRoot::Scope, segments) }));
+        }
+        let function = self.m.alloc(ast::Function {
+            signature: ast::Signature { params: self.m.slice(&params), ..syntax.signature },
+            ..*syntax
+        });
+        let members =
+            self.m.slice(&[ast::Decl { span, attrs: ast::Attributes::NONE, kind: ast::DeclKind::Function(function) }]);
+        let template = self.m.alloc(ast::Template {
+            span,
+            name: syntax.name,
+            form: ast::TemplateForm::Short,
+            params: self.m.slice(&template_params),
+            constraint: None,
+            members,
+        });
+        self.instances.literals.insert(syntax, template);
+        template
+    }
+
+    /// Whether two literals are the same code: they have one syntax, or their parameters and text agree and they use no locals.
+    pub(crate) fn same_literal(&self, left: Symbol, right: Symbol) -> bool {
+        let syntax_of = |symbol| match symbol {
+            Symbol::Template(template) if template.is_literal => self.eponymous_functions(template).first().copied(),
+            Symbol::Func(func) if self.is_literal(func) => self.func_state(func).syntax,
+            _ => None,
+        };
+        let normalized = |function: &ast::Function| {
+            let ast::StmtKind::Block([ast::Stmt { kind: ast::StmtKind::Return(Some(result)), .. }]) =
+                function.body?.get()?.kind
+            else {
+                return None;
+            };
+            let text = result.to_string();
+            let place = |word: &str| {
+                function.signature.params.iter().position(|param| param.name.is_some_and(|name| name.as_str() == word))
+            };
+            let words = text.split_inclusive(|character: char| !character.is_alphanumeric() && character != '_');
+            let renamed = words.map(|word| {
+                let (stem, end) = word.split_at(
+                    word.trim_end_matches(|character: char| !character.is_alphanumeric() && character != '_').len(),
+                );
+                place(stem).map_or(word.to_owned(), |index| format!("#{index}{end}"))
+            });
+            let types = function
+                .signature
+                .params
+                .iter()
+                .map(|param| param.ty.map(|ty| ty.to_string()).filter(|ty| !ty.starts_with("__T")));
+            Some((types.collect::<Vec<_>>(), renamed.collect::<String>()))
+        };
+        left == right
+            || syntax_of(left)
+                .and_then(normalized)
+                .is_some_and(|own| Some(own) == syntax_of(right).and_then(normalized))
+    }
+
+    /// A function pointer or a delegate for a function that takes no `this`.
+    pub(crate) fn function_value(&mut self, scope: Scope, span: Span, func: Func) -> Checked<Expr> {
+        if self.is_literal(func) && !self.func_state(func).body.is_running() {
+            // Its body says whether it needs a context.
+            self.function_body(func)?;
+        }
+        self.use_function(scope, span, func)?;
+        let ty = self.complete_function_type(func)?;
+        if matches!(func.context.get(), Context::None | Context::This(_)) {
+            return Ok(self.m.expr(span, self.m.pointer_to(ty), ExprKind::FunctionAddress(func)));
+        }
+        if !scope.is(ScopeFlags::NOT_RUN) {
+            self.mark_escaping(func);
+        }
+        Ok(self.m.expr(span, self.m.delegate_of(ty), ExprKind::Delegate { func, this: None, is_virtual: false }))
+    }
+
+    pub(crate) fn function_converts(&mut self, scope: Scope, value: Expr, to: Type) -> Match {
+        let mark = self.pending.len();
+        let found = self.attempt(|sema| {
+            sema.function_for(scope.with(ScopeFlags::UNEVALUATED).without(ScopeFlags::COMPILES), value, to)
+        });
+        self.pending.truncate(mark);
+        found.map_or(Match::None, |found| found.0)
+    }
+
+    pub(crate) fn convert_function(&mut self, scope: Scope, value: Expr, to: Type) -> Checked<Expr> {
+        let (_, found) = self.function_for(scope, value, to)?;
+        if self.direct_type_match(found.ty, to) != Match::None {
+            return Ok(self.coerce(found, to));
+        }
+        let (ExprKind::FunctionAddress(literal) | ExprKind::Delegate { func: literal, .. }) = found.kind else {
+            unreachable!("only a literal is adapted")
+        };
+        // The literal may be in use under its own type, so a second function takes on the new one.
+        self.mark_scoped(found);
+        let is_delegate = matches!(to.base_kind(), TypeKind::Delegate(_));
+        let context = match literal.context.get() {
+            Context::None if is_delegate => Context::Unused,
+            context => context,
+        };
+        let wanted = to.signature().expect("it is a function pointer or a delegate");
+        let signature = Signature { params: literal.signature().params, ..*wanted };
+        let home = self.func_state(literal).origin.scope;
+        let stem = self.name("__adapter");
+        let name = self.positional_name(home.owner, stem, value.span);
+        let adapter = self.generate_function(
+            home,
+            value.span,
+            name,
+            FuncKind::Literal,
+            signature,
+            context,
+            Generated::Forward(literal),
+        );
+        self.func_state(adapter).attributes_known.set(true);
+        self.function_body(adapter)?;
+        let adapted = self.function_value(scope, value.span, adapter)?;
+        Ok(self.m.expr(value.span, to, adapted.kind))
+    }
+
+    /// The function that `value` stands for where a `to` is wanted. A literal may still need adapting.
+    fn function_for(&mut self, scope: Scope, value: Expr, to: Type) -> Checked<(Match, Expr)> {
+        let span = value.span;
+        let wanted = to.signature().filter(|_| !to.is_function());
+        let (level, found) = match (value.kind, wanted) {
+            (ExprKind::Unresolved(&(Symbol::Template(literal), _)), Some(wanted)) => {
+                let func = self.instantiate_literal(span, literal, wanted)?;
+                self.func_state(func).expected_result.set(Some(wanted.result));
+                (Match::Exact, self.function_value(scope, span, func)?)
+            }
+            (ExprKind::Unresolved(&(symbol @ Symbol::Overloads(_), this)), _) => {
+                return self.overload_for(scope, span, symbol, this, to);
+            }
+            (ExprKind::FunctionAddress(_) | ExprKind::Delegate { .. }, Some(_)) => (Match::Exact, value),
+            _ => fail!(self, span, "cannot-convert", "a function literal is not a `{to}`"),
+        };
+        let direct = self.direct_type_match(found.ty, to);
+        if direct != Match::None {
+            return Ok((level.min(direct), found));
+        }
+        if wanted.is_some_and(|wanted| self.can_adapt(scope, found, wanted, to)) {
+            return Ok((Match::Convert, found));
+        }
+        fail!(self, span, "cannot-convert", "this literal is a `{}`, not a `{to}`", found.ty)
+    }
+
+    /// A literal becomes a delegate if it did not say `function`, and takes the result type that it did not write.
+    fn can_adapt(&mut self, scope: Scope, value: Expr, wanted: &Signature, to: Type) -> bool {
+        let (ExprKind::FunctionAddress(literal) | ExprKind::Delegate { func: literal, .. }) = value.kind else {
+            return false;
+        };
+        let state = self.func_state(literal);
+        let Some(syntax) = state.syntax.filter(|_| self.is_literal(literal)) else { return false };
+        let has_kind = match to.base_kind() {
+            TypeKind::Delegate(_) => syntax.kind != ast::FunctionKind::FunctionLiteral,
+            _ => literal.context.get() == Context::None,
+        };
+        let mut own = Signature { linkage: wanted.linkage, this: wanted.this, ..*literal.signature() };
+        let returned = state.returned.borrow().clone();
+        let returns_fit = |sema: &mut Self| {
+            returned.iter().all(|&value| sema.expr_converts(scope, value, wanted.result) != Match::None)
+        };
+        if syntax.signature.return_type.is_none()
+            && !wanted.returns_ref()
+            && (own.result.is_noreturn() || !own.result.is_void() && !wanted.result.is_void() && returns_fit(self))
+        {
+            own.result = wanted.result;
+        }
+        has_kind && self.is_covariant(&own, wanted)
+    }
+}

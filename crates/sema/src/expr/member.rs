@@ -1,0 +1,463 @@
+//! `operand.name`: members, properties, `opDispatch`, `alias this` and UFCS.
+
+use super::value::is_repeatable;
+use crate::prelude::*;
+
+/// What `operand.name` turned out to be.
+pub(super) enum Access {
+    Member(Operand),
+    /// A free function, or anything else that can be called, and its first argument.
+    Ufcs(Expr, Operand),
+}
+
+impl Sema {
+    pub(super) fn check_member_syntax(
+        &mut self,
+        scope: Scope,
+        base: &'static ast::Expr,
+        ident: &'static ast::Ident,
+    ) -> Checked<Operand> {
+        let operand = self.check_base(scope, base, ident.name)?;
+        self.check_member(scope, operand, ident)
+    }
+
+    /// The left side of a dot.
+    pub(super) fn check_base(&mut self, scope: Scope, base: &'static ast::Expr, name: Name) -> Checked<Operand> {
+        let is_static = matches!(name.as_str(), "sizeof" | "alignof" | "stringof" | "mangleof" | "offsetof");
+        let operand = self.check_operand(
+            if is_static { scope.with(ScopeFlags::UNEVALUATED).without(ScopeFlags::COMPILES) } else { scope },
+            base,
+        )?;
+        Ok(match (base.kind, operand) {
+            (ast::ExprKind::Super, Operand::Value(this)) => self.as_class_of(this, this.ty),
+            _ => operand,
+        })
+    }
+
+    /// `object.Base`, through which methods are not virtual.
+    fn as_class_of(&mut self, object: Expr, class: Type) -> Operand {
+        let symbol = class.as_class().expect("it is a class").into();
+        let this = self.coerce(object, self.m.qualify(class, object.ty.qualifiers));
+        self.callable_operand(Callable { symbol, receiver: Receiver::This(this), explicit: None, is_direct: true })
+    }
+
+    pub(crate) fn check_member(
+        &mut self,
+        scope: Scope,
+        operand: Operand,
+        ident: &'static ast::Ident,
+    ) -> Checked<Operand> {
+        let access = self.access(scope, operand, ident)?;
+        self.access_operand(scope, ident.span, access)
+    }
+
+    pub(crate) fn member(&mut self, scope: Scope, span: Span, operand: Operand, name: Name) -> Checked<Operand> {
+        let access = self.find_access(scope, span, operand, name)?;
+        self.access_operand(scope, span, access)
+    }
+
+    pub(super) fn access(&mut self, scope: Scope, operand: Operand, ident: &'static ast::Ident) -> Checked<Access> {
+        Ok(match self.find_access(scope, ident.span, operand, ident.name)? {
+            Access::Member(member) => Access::Member(self.apply_written_arguments(scope, member, ident)?),
+            Access::Ufcs(value, target) => Access::Ufcs(value, self.apply_written_arguments(scope, target, ident)?),
+        })
+    }
+
+    fn access_operand(&mut self, scope: Scope, span: Span, access: Access) -> Checked<Operand> {
+        match access {
+            Access::Member(member) => Ok(member),
+            Access::Ufcs(value, target) => match target.callable() {
+                Some(callable) => Ok(self.callable_operand(Callable { receiver: Receiver::Ufcs(value), ..callable })),
+                None => self.call(scope, span, target, &[value]).map(Operand::Value),
+            },
+        }
+    }
+
+    fn find_access(&mut self, scope: Scope, span: Span, operand: Operand, name: Name) -> Checked<Access> {
+        if let Some(member) = self.symbol_member(scope, span, operand, name)? {
+            return Ok(Access::Member(member));
+        }
+        let operand = self.as_subject(scope, span, operand)?;
+        if let Some(member) = self.subject_member(scope, span, operand, name)? {
+            return Ok(Access::Member(member));
+        }
+        let value = match operand {
+            Operand::Sequence(elements) if elements.iter().all(|element| element.as_type().is_none()) => {
+                Some(self.to_value(scope, span, operand)?)
+            }
+            Operand::Value(value) => Some(value),
+            Operand::Callable(callable) if callable.is_direct => callable.this(),
+            _ => None,
+        };
+        if let Some(value) = value
+            && let Some(target) = self.lookup_ufcs(scope, span, name)?
+        {
+            return Ok(Access::Ufcs(value, target));
+        }
+        Err(self.no_such_member(span, operand, name))
+    }
+
+    fn no_such_member(&mut self, span: Span, operand: Operand, name: Name) -> Reported {
+        match operand {
+            Operand::Value(Expr(&ExprData { ty, .. })) | Operand::Type(ty) => {
+                error!(self, span, "no-such-member", "`{ty}` has no member `{name}`")
+            }
+            Operand::Symbol(symbol) | Operand::Callable(&Callable { symbol, .. }) => {
+                error!(self, span, "no-such-member", "`{symbol}` has no member `{name}`")
+            }
+            Operand::Sequence(_) => error!(self, span, "no-such-member", "a sequence has no member `{name}`"),
+        }
+    }
+
+    /// `operand.name` without UFCS.
+    pub(crate) fn try_member(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        operand: Operand,
+        name: Name,
+    ) -> Checked<Option<Operand>> {
+        if let Some(member) = self.symbol_member(scope, span, operand, name)? {
+            return Ok(Some(member));
+        }
+        let operand = self.as_subject(scope, span, operand)?;
+        self.subject_member(scope, span, operand, name)
+    }
+
+    /// Variables and functions give their values.
+    fn as_subject(&mut self, scope: Scope, span: Span, operand: Operand) -> Checked<Operand> {
+        let is_value = match operand {
+            Operand::Symbol(Symbol::Var(_)) => true,
+            Operand::Symbol(Symbol::Template(template)) => {
+                template.is_literal || !self.eponymous_functions(template).is_empty()
+            }
+            _ => operand.callable().is_some(),
+        };
+        Ok(if is_value { Operand::Value(self.to_value(scope, span, operand)?) } else { operand })
+    }
+
+    /// What can be asked of an operand without evaluating it.
+    fn symbol_member(&mut self, scope: Scope, span: Span, operand: Operand, name: Name) -> Checked<Option<Operand>> {
+        let text = name.as_str();
+        if text == "stringof" && !matches!(operand, Operand::Type(ty) if ty.aggregate().is_some()) {
+            let spelled = self.spelling(scope, span, operand)?;
+            return Ok(Some(Operand::Value(self.string_expr(span, &spelled))));
+        }
+        if let Some(value) = self.fixed_property(scope, span, operand, text)? {
+            return Ok(Some(Operand::Value(value)));
+        }
+        let (Operand::Symbol(Symbol::Var(field))
+        | Operand::Value(Expr(&ExprData { kind: ExprKind::Field(_, field), .. }))) = operand
+        else {
+            return Ok(None);
+        };
+        if field.kind == VarKind::Field
+            && let Some(value) = self.field_property(span, field, text)?
+        {
+            return Ok(Some(Operand::Value(value)));
+        }
+        // `S.field.init` and `local.init` need no instance and no frame.
+        if !matches!(operand, Operand::Symbol(_))
+            || field.kind == VarKind::Constant
+            || scope.is(ScopeFlags::NOT_RUN) && !scope.is(ScopeFlags::COMPILES)
+        {
+            return Ok(None);
+        }
+        let ty = self.type_of_variable(field)?;
+        let is_static = match ty.pointee().unwrap_or(ty).aggregate() {
+            Some(aggregate) => match self.find_member(aggregate.into(), name)? {
+                Some(Entity::Symbol(Symbol::Var(member))) => member.kind != VarKind::Field,
+                Some(Entity::Symbol(Symbol::Func(member))) => member.this_aggregate().is_none(),
+                Some(member) => member.as_type().is_some_and(|inner| inner.as_class().is_none()),
+                None => text == "init",
+            },
+            None => {
+                matches!(text, "init" | "min" | "max") && (text == "init" || ty.is_arithmetic())
+                    || text == "length" && ty.array_length().is_some()
+            }
+        };
+        if is_static { self.subject_member(scope, span, Operand::Type(ty), name) } else { Ok(None) }
+    }
+
+    fn spelling(&mut self, scope: Scope, span: Span, operand: Operand) -> Checked<String> {
+        Ok(match operand {
+            Operand::Value(value) => value.to_string(),
+            Operand::Type(ty) => ty.to_string(),
+            Operand::Sequence(elements) => Entity::Sequence(elements).to_string(),
+            Operand::Symbol(Symbol::Var(var)) if var.kind == VarKind::Constant && !var.is_enum_member() => {
+                self.variable_value(scope, span, var)?.to_string()
+            }
+            Operand::Symbol(Symbol::Module(module)) => format!(
+                "{} {}",
+                if self.module_state(module).imported_at.get().is_some() { "module" } else { "package" },
+                module.name
+            ),
+            Operand::Symbol(Symbol::Func(func)) if !self.is_literal(func) && !func.has(Storage::PROPERTY) => {
+                format!("{}()", func.name)
+            }
+            Operand::Symbol(Symbol::Template(template)) if !template.is_literal => {
+                format!(
+                    "{}({})",
+                    template.name,
+                    self.template_state(template)
+                        .syntax
+                        .params
+                        .iter()
+                        .map(ToString::to_string)
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
+            }
+            Operand::Symbol(symbol) | Operand::Callable(&Callable { symbol, .. }) => symbol.to_string(),
+        })
+    }
+
+    fn subject_member(&mut self, scope: Scope, span: Span, operand: Operand, name: Name) -> Checked<Option<Operand>> {
+        match operand {
+            Operand::Value(value) => self.value_member(scope, span, value, name),
+            Operand::Type(ty) => self.type_member(scope, span, ty, name),
+            Operand::Sequence(elements) => match name.as_str() {
+                "length" => Ok(Some(Operand::Value(self.size_expr(span, elements.len() as u64)))),
+                "init" => {
+                    let ty = self.operand_type(scope, span, operand)?;
+                    self.type_member(scope, span, ty, name)
+                }
+                _ => Ok(None),
+            },
+            Operand::Symbol(Symbol::Module(module)) => {
+                let entity = self.module_member(Some(scope.module), span, module, name)?;
+                self.visible_member(scope, span, entity)
+            }
+            Operand::Symbol(symbol) => {
+                let entity = self.find_declared(symbol, name)?;
+                self.visible_member(scope, span, entity)
+            }
+            Operand::Callable(&Callable { symbol: Symbol::Aggregate(_), receiver: Receiver::This(this), .. }) => {
+                Ok(self.value_member(scope, span, this, name)?.map(|member| self.made_direct(member)))
+            }
+            Operand::Callable(&Callable { symbol, receiver, .. }) => match self.find_member(symbol, name)? {
+                Some(entity) => self.bind_member(scope, span, receiver, entity).map(Some),
+                None => Ok(None),
+            },
+        }
+    }
+
+    fn made_direct(&self, member: Operand) -> Operand {
+        member.callable().map_or(member, |callable| self.callable_operand(Callable { is_direct: true, ..callable }))
+    }
+
+    fn visible_member(&mut self, scope: Scope, span: Span, entity: Option<Entity>) -> Checked<Option<Operand>> {
+        if let Some(Entity::Symbol(symbol)) = entity {
+            self.check_visible(scope, span, symbol)?;
+        }
+        entity.map(|entity| self.found(scope, span, entity)).transpose()
+    }
+
+    /// A member of an aggregate that `scope` may see. One that it may not leaves room for UFCS.
+    fn accessible_member(&mut self, scope: Scope, span: Span, owner: Symbol, name: Name) -> Checked<Option<Operand>> {
+        match self.find_declared(owner, name)? {
+            Some(Entity::Symbol(symbol)) if !self.is_visible(scope, symbol) => Ok(None),
+            entity => entity.map(|entity| self.found(scope, span, entity)).transpose(),
+        }
+    }
+
+    fn type_member(&mut self, scope: Scope, span: Span, ty: Type, name: Name) -> Checked<Option<Operand>> {
+        let text = name.as_str();
+        if let TypeKind::Tuple(params) = ty.kind
+            && text == "length"
+        {
+            return Ok(Some(Operand::Value(self.size_expr(span, params.len() as u64))));
+        }
+        if let Some(declaration) = ty.as_enum()
+            && let Some(member) = self.accessible_member(scope, span, declaration.into(), name)?
+        {
+            return Ok(Some(member));
+        }
+        let is_own_property = ty.as_enum().is_some() && matches!(text, "init" | "min" | "max");
+        let aggregate = ty
+            .aggregate()
+            .or(ty.pointee().and_then(Type::as_struct).filter(|_| text != "init"))
+            .filter(|_| !is_own_property);
+        if let Some(aggregate) = aggregate {
+            if let Some(member) = self.accessible_member(scope, span, aggregate.into(), name)? {
+                let is_inherited = aggregate.is_reference()
+                    && scope.function.is_some()
+                    && self
+                        .enclosing_this_type(scope)
+                        .and_then(Type::as_class)
+                        .is_some_and(|own| own.derives_from(aggregate));
+                return Ok(Some(if is_inherited { self.made_direct(member) } else { member }));
+            }
+            if text == "tupleof" {
+                let fields = self.listed_fields(aggregate)?;
+                if ty.qualifiers.is_empty() || !scope.is(ScopeFlags::UNEVALUATED) {
+                    return Ok(Some(Operand::Sequence(
+                        self.m.collect(fields.into_iter().map(|field| Entity::Symbol(field.into()))),
+                    )));
+                }
+            }
+            if let Some(base) = aggregate.lineage().find(|class| class.name == name && class.is_reference()) {
+                return Ok(Some(Operand::Type(base.ty())));
+            }
+        }
+        if text == "stringof" {
+            return Ok(Some(Operand::Value(self.string_expr(span, &ty.to_string()))));
+        }
+        if let Some(value) = self.type_property(scope, span, ty, text)? {
+            return Ok(Some(Operand::Value(value)));
+        }
+        if scope.is(ScopeFlags::UNEVALUATED) {
+            let value = self.placeholder(span, ty, true);
+            if let Some(value) = self.value_property(scope, span, value, text)? {
+                return Ok(Some(Operand::Value(value)));
+            }
+        }
+        self.forwarded_member(scope, span, Operand::Type(ty), ty, name)
+    }
+
+    fn value_member(&mut self, scope: Scope, span: Span, value: Expr, name: Name) -> Checked<Option<Operand>> {
+        let (ty, text) = (value.ty, name.as_str());
+        if let TypeKind::Tuple(params) = ty.kind {
+            return match text {
+                "length" => Ok(Some(Operand::Value(self.size_expr(span, params.len() as u64)))),
+                _ => Ok(self.type_property(scope, span, ty, text)?.map(Operand::Value)),
+            };
+        }
+        if let Some(declaration) = ty.as_enum()
+            && (self.find_declared(declaration.into(), name)?.is_some() || matches!(text, "init" | "min" | "max"))
+        {
+            return self.type_member(scope, span, ty, name);
+        }
+        if let Some(aggregate) = ty.aggregate() {
+            if let Some(member) = self.accessible_member(scope, span, aggregate.into(), name)? {
+                let entity = self.to_entity(scope, span, member)?;
+                return self.bind_member(scope, span, Receiver::This(value), entity).map(Some);
+            }
+            let named = |class: &Aggregate| class.name == name && class.is_reference();
+            if let Some(base) =
+                aggregate.lineage().find(named).or_else(|| aggregate.interfaces.get().iter().copied().find(named))
+            {
+                return Ok(Some(self.as_class_of(value, base.ty())));
+            }
+        }
+        if let Some(property) = self.value_property(scope, span, value, text)? {
+            return Ok(Some(Operand::Value(property)));
+        }
+        if let Some(property) = self.type_property(scope, span, ty, text)? {
+            return Ok(Some(Operand::Value(property)));
+        }
+        match ty.pointee() {
+            Some(pointee) if pointee.aggregate().is_some() => {
+                self.value_member(scope, span, self.m.expr(value.span, pointee, ExprKind::Deref(value)), name)
+            }
+            _ => self.forwarded_member(scope, span, Operand::Value(value), ty, name),
+        }
+    }
+
+    /// What `opDispatch` or `alias this` makes of a name that the aggregate lacks.
+    fn forwarded_member(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        subject: Operand,
+        ty: Type,
+        name: Name,
+    ) -> Checked<Option<Operand>> {
+        let Some(aggregate) = ty.aggregate() else { return Ok(None) };
+        if matches!(name.as_str(), "__ctor" | "__dtor" | "__xdtor" | "__postblit" | "__xpostblit" | "opDispatch") {
+            return Ok(None);
+        }
+        if self.find_declared(aggregate.into(), self.names.op_dispatch)?.is_some()
+            && let Some(member) = self.attempt(|sema| sema.dispatch(scope, span, subject, name))
+        {
+            return Ok(Some(member));
+        }
+        self.through_alias_this(scope, span, subject, ty, name, |sema, inner| sema.try_member(scope, span, inner, name))
+            .map(Option::flatten)
+    }
+
+    fn dispatch(&mut self, scope: Scope, span: Span, subject: Operand, name: Name) -> Checked<Operand> {
+        let dispatcher = self.subject_member(scope, span, subject, self.names.op_dispatch)?.ok_or(Reported)?;
+        let arguments = [Entity::value(self.string_expr(span, name.as_str()))];
+        let member = self.with_template_arguments(scope, span, dispatcher, &arguments)?;
+        // With no further parameters to deduce, it is known now whether there is such a member.
+        if let Some(Callable { symbol, explicit: Some(_), .. }) = member.callable() {
+            let takes_only_name = |sema: &Self, overload: &Symbol| matches!(*overload, Symbol::Template(template) if sema.template_state(template).syntax.params.len() == 1);
+            let overloads = self.overloads(symbol)?;
+            if overloads.iter().all(|overload| takes_only_name(self, overload)) {
+                let mut instantiates = |overload| {
+                    self.speculate(|sema| sema.instantiate_explicitly(scope, span, overload, &arguments)).is_some()
+                };
+                return if overloads.into_iter().any(&mut instantiates) { Ok(member) } else { Err(Reported) };
+            }
+        }
+        Ok(member)
+    }
+
+    /// `receiver.member`, once the member is known.
+    pub(crate) fn bind_member(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        receiver: Receiver,
+        member: Entity,
+    ) -> Checked<Operand> {
+        let this = match receiver {
+            Receiver::None => return Ok(self.entity_operand(member)),
+            Receiver::Ufcs(value) => {
+                return self.access_operand(scope, span, Access::Ufcs(value, self.entity_operand(member)));
+            }
+            Receiver::This(this) => this,
+        };
+        let is_field = |entity: &Entity| matches!(entity, Entity::Symbol(Symbol::Var(var)) if var.kind == VarKind::Field && this.ty.aggregate().zip(var.owner().and_then(Symbol::as_aggregate)).is_some_and(|(own, owner)| own.derives_from(owner)));
+        Ok(match member {
+            Entity::Symbol(Symbol::Var(field)) if is_field(&member) => {
+                Operand::Value(self.access_field(scope, span, this, field)?)
+            }
+            Entity::Symbol(Symbol::Var(var))
+                if var.kind == VarKind::Global && !is_repeatable(this) && !scope.is(ScopeFlags::NOT_RUN) =>
+            {
+                let value = self.variable_value(scope, span, var)?;
+                Operand::Value(self.after(Some(this), value))
+            }
+            Entity::Symbol(symbol) if !matches!(symbol, Symbol::Var(_) | Symbol::Module(_)) => {
+                self.callable_operand(Callable { receiver, ..Callable::of(symbol) })
+            }
+            Entity::Sequence(elements) if elements.iter().any(is_field) => {
+                let (prefix, this) = self.evaluate_once(scope, this);
+                let mut values = Vec::with_capacity(elements.len());
+                for &element in elements {
+                    let bound = self.bind_member(scope, span, Receiver::This(this), element)?;
+                    values.push(self.to_value(scope, span, bound)?);
+                }
+                Operand::Value(self.after(prefix, self.tuple_expr(span, &values)))
+            }
+            _ => self.entity_operand(member),
+        })
+    }
+
+    pub(super) fn access_field(&mut self, scope: Scope, span: Span, this: Expr, field: Var) -> Checked<Expr> {
+        let ty = self.type_of_variable(field)?;
+        if !scope.is(ScopeFlags::NOT_RUN) || scope.is(ScopeFlags::COMPILES) {
+            if let Some(owner) = field.owner().and_then(Symbol::as_aggregate) {
+                self.fields(owner)?;
+            }
+            if field.is(VarFlags::OVERLAPPED) && self.holds_pointers(ty)? {
+                self.unsafe_operation(scope, span, "using a pointer that overlaps another field")?;
+            }
+        }
+        Ok(self.field_expr(span, this, field))
+    }
+
+    pub(crate) fn field_expr(&self, span: Span, base: Expr, field: Var) -> Expr {
+        let ty = self.m.qualify(field.ty(), base.ty.base().qualifiers);
+        if let ExprKind::StructLiteral(values) = base.kind
+            && let Some(&Some(value)) = values.get(field.index.get() as usize)
+            && matches!(value.kind, ExprKind::Int(_) | ExprKind::String(_))
+            && is_constant(base)
+        {
+            return self.m.expr(span, ty, value.kind);
+        }
+        self.m.expr(span, ty, ExprKind::Field(base, field))
+    }
+}

@@ -1,0 +1,168 @@
+//! Expressions.
+
+mod address;
+mod alias_this;
+mod array_operation;
+mod assert;
+mod assign;
+mod binary;
+mod call;
+mod compare;
+mod concat;
+mod identifier;
+mod index;
+mod lambda;
+mod literal;
+mod member;
+mod new;
+mod overload;
+mod unary;
+mod value;
+
+pub(crate) use call::Arguments;
+pub(crate) use index::Brackets;
+
+use crate::prelude::*;
+
+impl Sema {
+    pub(crate) fn check_operand(&mut self, scope: Scope, expr: &'static ast::Expr) -> Checked<Operand> {
+        use ast::ExprKind as Syntax;
+        let span = expr.span;
+        let value = match expr.kind {
+            Syntax::Ident(ident) => return self.check_identifier(scope, scope, ident),
+            Syntax::ModuleIdent(ident) => return self.check_module_identifier(scope, ident),
+            Syntax::Paren(inner) => return self.check_operand(scope, inner),
+            Syntax::Type(ty) => return self.resolve_operand(scope, ast::TypeOrExpr::Type(ty)),
+            Syntax::Member(base, ident) => return self.check_member_syntax(scope, base, ident),
+            Syntax::Index(base, arguments) => {
+                let base = self.check_operand(scope, base)?;
+                return self.index_operand(scope, span, base, arguments);
+            }
+            Syntax::Function(function) => return self.check_function_literal(scope, function),
+            Syntax::Traits(traits) => return self.check_traits(scope, traits),
+            Syntax::Mixin(arguments) => {
+                let source = self.mixin_source(scope, span, arguments)?;
+                let parsed = self
+                    .parser
+                    .parse_expr(source)
+                    .map(ast::TypeOrExpr::Expr)
+                    .or_else(|_| self.parser.parse_type_or_expr(source));
+                let parsed = parsed.map_err(|error| self.report_now(error))?;
+                return self.nested(span, |sema| sema.resolve_operand(scope, parsed));
+            }
+            Syntax::This => self.this_expr(scope, span),
+            Syntax::Super => self.super_expr(scope, span),
+            Syntax::Dollar => self.check_dollar(scope, span),
+            Syntax::Null
+            | Syntax::Bool(_)
+            | Syntax::Integer(..)
+            | Syntax::Float(..)
+            | Syntax::String(_)
+            | Syntax::Interpolated(_)
+            | Syntax::Special(_)
+            | Syntax::Array(_)
+            | Syntax::AssocArray(_)
+            | Syntax::Import(_)
+            | Syntax::Typeid(_) => self.check_literal(scope, expr),
+            Syntax::Call(callee, arguments) => self.check_call(scope, span, callee, arguments),
+            Syntax::Unary(op, operand) => self.check_unary(scope, span, op, operand),
+            Syntax::Binary(op, left, right) => self.check_binary(scope, span, op, left, right),
+            Syntax::Assign(target, value) => self.check_assign(scope, span, target, value),
+            Syntax::OpAssign(op, target, value) => self.check_compound_assign(scope, span, op, target, value),
+            Syntax::Conditional(condition, then, otherwise) => {
+                self.check_conditional(scope, span, condition, then, otherwise)
+            }
+            Syntax::Comma(first, second) => {
+                let first = self.check_expr(scope, first)?;
+                let first = self.discard(scope, first)?;
+                self.check_expr(scope, second).map(|second| self.after(Some(first), second))
+            }
+            Syntax::Cast(ty, operand) => {
+                let (ty, operand) = (self.resolve_type(scope, ty)?, self.check_expr(scope, operand)?);
+                self.cast(scope, span, operand, ty)
+            }
+            Syntax::CastQualifiers(qualifiers, operand) => {
+                let operand = self.check_expr(scope, operand)?;
+                self.cast(scope, span, operand, self.m.requalify(operand.ty, qualifiers_of(qualifiers)))
+            }
+            Syntax::New(new) => self.check_new(scope, span, new),
+            Syntax::Assert(condition, message) => self.check_assert(scope, span, condition, message),
+            Syntax::Throw(thrown) => self.check_expr(scope, thrown).and_then(|thrown| self.throw(scope, span, thrown)),
+            Syntax::Is(is) => self.check_is(scope.home(), span, is),
+            Syntax::Rvalue(operand) => self.check_expr(scope, operand).map(|value| {
+                if value.is_lvalue() { self.m.expr(span, value.ty, ExprKind::Move(value)) } else { value }
+            }),
+        };
+        value.map(Operand::Value)
+    }
+
+    pub(crate) fn check_expr(&mut self, scope: Scope, expr: &'static ast::Expr) -> Checked<Expr> {
+        match self.check_operand(scope, expr)? {
+            Operand::Value(value) => Ok(value),
+            operand => self.to_value(scope, expr.span, operand),
+        }
+    }
+
+    pub(crate) fn check_expr_as(&mut self, scope: Scope, expr: &'static ast::Expr, ty: Type) -> Checked<Expr> {
+        let value = self.check_expr(scope, expr)?;
+        self.convert(scope, value, ty)
+    }
+
+    /// A list of values, with sequences opened up.
+    pub(crate) fn check_arguments_of(&mut self, scope: Scope, written: &'static [ast::Expr]) -> Checked<Vec<Expr>> {
+        let mut values = Vec::with_capacity(written.len());
+        for expr in written {
+            let value = self.check_expr(scope, expr)?;
+            self.expand_tuple(value, &mut values);
+        }
+        Ok(values)
+    }
+
+    fn check_conditional(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        condition: &'static ast::Expr,
+        then: &'static ast::Expr,
+        otherwise: &'static ast::Expr,
+    ) -> Checked<Expr> {
+        let condition = self.check_test(scope, condition)?;
+        let (then, otherwise) = (self.check_expr(scope, then)?, self.check_expr(scope, otherwise)?);
+        self.conditional(scope, span, condition, then, otherwise)
+    }
+
+    pub(crate) fn conditional(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        condition: Expr,
+        then: Expr,
+        otherwise: Expr,
+    ) -> Checked<Expr> {
+        let is_void = |branch: Expr| branch.ty.is_void() && !matches!(branch.kind, ExprKind::Unresolved(_));
+        let (mut then, mut otherwise) = match (then.kind, otherwise.kind) {
+            (ExprKind::Unresolved(_), ExprKind::Unresolved(_)) => (self.settle(then)?, self.settle(otherwise)?),
+            (ExprKind::Unresolved(_), _) => (self.convert(scope, then, otherwise.ty)?, otherwise),
+            (_, ExprKind::Unresolved(_)) => (then, self.convert(scope, otherwise, then.ty)?),
+            _ if is_void(then) || is_void(otherwise) => {
+                (self.coerce(then, self.m.void()), self.coerce(otherwise, self.m.void()))
+            }
+            _ => match self.common_type(scope, then, otherwise) {
+                Some(both) => both,
+                None => fail!(
+                    self,
+                    span,
+                    "incompatible-types",
+                    "the branches of `?:` have no common type: `{}` and `{}`",
+                    then.ty,
+                    otherwise.ty
+                ),
+            },
+        };
+        let ty = then.ty;
+        if !(then.is_lvalue() && otherwise.is_lvalue()) {
+            (then, otherwise) = (self.pass_value(scope, then, ty)?, self.pass_value(scope, otherwise, ty)?);
+        }
+        Ok(self.fold(self.m.expr(span, ty, ExprKind::Conditional(self.m.alloc([condition, then, otherwise])))))
+    }
+}

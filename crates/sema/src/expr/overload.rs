@@ -1,0 +1,122 @@
+//! Operators that an aggregate defines.
+
+use super::Arguments;
+use crate::prelude::*;
+
+/// One way to carry out an operator: `this.name!(op)(arguments)`.
+#[derive(Clone, Copy)]
+pub(super) struct Method<'a> {
+    pub this: Expr,
+    pub name: &'a str,
+    pub op: Option<&'a str>,
+    pub arguments: &'a [Expr],
+}
+
+impl Sema {
+    pub(super) fn has_operator(&mut self, ty: Type, name: &str) -> Checked<bool> {
+        let name = self.name(name);
+        ty.aggregate().map_or(Ok(false), |aggregate| Ok(self.find_declared(aggregate.into(), name)?.is_some()))
+    }
+
+    fn operator_target(&mut self, scope: Scope, span: Span, method: Method<'_>) -> Checked<Option<Operand>> {
+        let Some(aggregate) = method.this.ty.aggregate() else { return Ok(None) };
+        let name = self.name(method.name);
+        let Some(member) = self.find_member(aggregate.into(), name)? else { return Ok(None) };
+        let target = self.bind_member(scope, span, Receiver::This(method.this), member)?;
+        let explicit = method.op.map(|op| self.m.slice(&[Entity::value(self.string_expr(span, op))]));
+        Ok(Some(target.callable().map_or(target, |callable| self.callable_operand(Callable { explicit, ..callable }))))
+    }
+
+    /// How well the method fits, and the function that would be called.
+    fn rank_operator(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        method: Method<'_>,
+    ) -> Checked<Option<(Match, Callable, Func)>> {
+        let Some(callable) = self.operator_target(scope, span, method)?.and_then(Operand::callable) else {
+            return Ok(None);
+        };
+        Ok(self
+            .best_candidate(scope, span, callable, Arguments::positional(method.arguments))?
+            .map(|best| (best.level, callable, best.func)))
+    }
+
+    /// The call, if the aggregate has such a method and it takes the arguments.
+    pub(super) fn try_operator(&mut self, scope: Scope, span: Span, method: Method<'_>) -> Checked<Option<Expr>> {
+        match self.operator_target(scope, span, method)? {
+            Some(target) => match target.callable() {
+                Some(callable) => self.try_call(scope, span, callable, Arguments::positional(method.arguments)),
+                None => Ok(self.attempt(|sema| sema.call(scope, span, target, method.arguments))),
+            },
+            None => Ok(None),
+        }
+    }
+
+    /// The call of a method that the aggregate is known to have.
+    pub(super) fn call_operator(&mut self, scope: Scope, span: Span, method: Method<'_>) -> Checked<Expr> {
+        let target = self.operator_target(scope, span, method)?.expect("the aggregate has the method");
+        self.call(scope, span, target, method.arguments)
+    }
+
+    /// The better of `left.forward(right)` and `right.backward(left)`, and whether it is the second.
+    pub(super) fn try_either_side(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        left: Expr,
+        right: Expr,
+        names: [&str; 2],
+        op: Option<&str>,
+    ) -> Checked<Option<(Expr, bool)>> {
+        let forward =
+            self.rank_operator(scope, span, Method { this: left, name: names[0], op, arguments: &[right] })?;
+        let backward = match forward {
+            Some((Match::Exact, ..)) => None,
+            _ => self.rank_operator(scope, span, Method { this: right, name: names[1], op, arguments: &[left] })?,
+        };
+        match (forward, backward) {
+            (_, Some((level, callable, func))) if forward.is_none_or(|forward| forward.0 < level) => {
+                // The left operand is still evaluated first.
+                let (prefix, left) =
+                    if super::value::is_repeatable(right) { (None, left) } else { self.evaluate_early(scope, left) };
+                let call = self.call_function(scope, span, callable, func, Arguments::positional(&[left]))?;
+                Ok(Some((self.after(prefix, call), true)))
+            }
+            (Some((_, callable, func)), _) => {
+                Ok(Some((self.call_function(scope, span, callable, func, Arguments::positional(&[right]))?, false)))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Tries `operation` with what the left operand forwards to, then with what the right one does.
+    pub(super) fn try_forwarded(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        operands: [Expr; 2],
+        purposes: [&str; 2],
+        operation: impl Fn(&mut Self, Expr, Expr) -> Checked<Expr>,
+    ) -> Checked<Option<Expr>> {
+        for side in 0..2 {
+            let (value, purpose) = (operands[side], self.name(purposes[side]));
+            let result =
+                self.through_alias_this(scope, span, Operand::Value(value), value.ty, purpose, |sema, inner| {
+                    Ok(sema.attempt(|sema| {
+                        let mut operands = operands;
+                        operands[side] = sema.to_value(scope, span, inner)?;
+                        operation(sema, operands[0], operands[1])
+                    }))
+                })?;
+            if let Some(result) = result.flatten() {
+                return Ok(Some(result));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) fn incompatible_operands(&mut self, span: Span, op: &'static str, left: Expr, right: Expr) -> Reported {
+        error!(self, span, "incompatible-types", "`{op}` is not defined for `{}` and `{}`", left.ty, right.ty)
+    }
+}

@@ -1,0 +1,223 @@
+//! Facts that are computed once, on demand; and the work that they leave for later.
+
+use crate::prelude::*;
+use crate::report::{Entry, Failure};
+
+/// How deep declarations may depend on one another. Template recursion has its own, lower limit.
+const MAX_DEPTH: u32 = 20_000;
+
+/// One thing to know about a declaration: its type, its layout, its body. Only re-entering the same facet is a cycle.
+pub(crate) struct Facet<T: Copy>(Cell<Progress<T>>);
+
+#[derive(Clone, Copy)]
+enum Progress<T> {
+    NotStarted,
+    Running { depth: u32 },
+    Done(T, Option<&'static Needs>),
+    Failed(&'static Failure),
+}
+
+/// Something that code has named, and that must be valid for the code to be. Leaving it for later keeps recursion
+/// shallow, and lets declarations refer to one another freely.
+#[derive(Clone, Copy)]
+pub(crate) enum Need {
+    /// The body of a function that belongs to a template, or is nested.
+    Body(Func),
+    /// The declarations of an instance.
+    Instance(Instance),
+    /// What a facet needed, each time that the facet is used.
+    Group(&'static Needs),
+}
+
+pub(crate) struct Needs {
+    items: &'static [Need],
+    owner: Symbol,
+    state: Cell<Verified>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Verified {
+    No,
+    Speculatively,
+    /// Outside speculation, where naming an instance has effects.
+    InEarnest,
+}
+
+impl<T: Copy> Default for Facet<T> {
+    fn default() -> Self {
+        Self(Cell::new(Progress::NotStarted))
+    }
+}
+
+impl<T: Copy> Facet<T> {
+    pub(crate) fn done(value: T) -> Self {
+        Self(Cell::new(Progress::Done(value, None)))
+    }
+
+    pub(crate) fn set(&self, value: T) {
+        self.0.set(Progress::Done(value, None));
+    }
+
+    pub(crate) fn get(&self) -> Option<T> {
+        if let Progress::Done(value, _) = self.0.get() { Some(value) } else { None }
+    }
+
+    pub(crate) fn is_running(&self) -> bool {
+        matches!(self.0.get(), Progress::Running { .. })
+    }
+
+    pub(crate) fn is_untouched(&self) -> bool {
+        matches!(self.0.get(), Progress::NotStarted)
+    }
+}
+
+/// Where the logs stood when a facet started.
+struct Start {
+    errors: usize,
+    pending: usize,
+    cycle_depth: u32,
+}
+
+impl Sema {
+    /// The value of `facet`, which is the `what` of `symbol`.
+    #[inline]
+    pub(crate) fn compute<T: Copy>(
+        &mut self,
+        facet: &Facet<T>,
+        symbol: impl Into<Symbol>,
+        what: &'static str,
+        run: impl FnOnce(&mut Self) -> Checked<T>,
+    ) -> Checked<T> {
+        match facet.0.get() {
+            Progress::Done(value, needs) => {
+                self.need_group(needs);
+                return Ok(value);
+            }
+            Progress::Failed(failure) => return Err(self.log.push(Entry::Failure(failure))),
+            Progress::Running { depth } => return Err(self.cycle(symbol.into(), what, depth)),
+            Progress::NotStarted => {}
+        }
+        let symbol = symbol.into();
+        let start = self.start_facet(symbol)?;
+        facet.0.set(Progress::Running { depth: self.log.depth });
+        let result = run(self).ok();
+        let (progress, result) = match self.finish_facet(start, symbol, result.is_some()) {
+            Ok(needs) => (result.map_or(Progress::NotStarted, |value| Progress::Done(value, needs)), result),
+            Err(failure) => (failure.map_or(Progress::NotStarted, Progress::Failed), None),
+        };
+        facet.0.set(progress);
+        result.ok_or(Reported)
+    }
+
+    fn cycle(&mut self, symbol: Symbol, what: &'static str, depth: u32) -> Reported {
+        self.log.cycle_depth = self.log.cycle_depth.min(depth);
+        error!(self, symbol.span, "circular-reference", "the {what} of `{symbol}` depends on itself")
+    }
+
+    fn start_facet(&mut self, symbol: Symbol) -> Checked<Start> {
+        if self.log.depth > MAX_DEPTH {
+            fail!(
+                self,
+                symbol.span,
+                "nested-too-deeply",
+                "declarations depend on one another more than {MAX_DEPTH} deep"
+            );
+        }
+        self.log.depth += 1;
+        let cycle_depth = std::mem::replace(&mut self.log.cycle_depth, u32::MAX);
+        Ok(Start { errors: self.log.mark(), pending: self.pending.len(), cycle_depth })
+    }
+
+    /// Gives what the facet needs, or why it failed: `None` if it may succeed another time.
+    fn finish_facet(
+        &mut self,
+        start: Start,
+        symbol: Symbol,
+        succeeded: bool,
+    ) -> Result<Option<&'static Needs>, Option<&'static Failure>> {
+        let met_outer_facet = self.log.cycle_depth < self.log.depth;
+        self.log.cycle_depth = start.cycle_depth.min(if met_outer_facet { self.log.cycle_depth } else { u32::MAX });
+        self.log.depth -= 1;
+        if succeeded && self.log.mark() == start.errors {
+            let needs = self.group_pending(start.pending, symbol);
+            self.need_group(needs);
+            return Ok(needs);
+        }
+        self.pending.truncate(start.pending);
+        let failure = self.bundle_errors(start.errors, symbol);
+        self.log.push(Entry::Failure(failure));
+        // A "no" that was given only because something was still in progress is not kept.
+        Err(Some(failure).filter(|_| !(met_outer_facet && self.is_speculating())))
+    }
+
+    fn group_pending(&mut self, mark: usize, owner: Symbol) -> Option<&'static Needs> {
+        if self.pending.len() == mark {
+            return None;
+        }
+        let items = self.m.slice(&self.pending[mark..]);
+        self.pending.truncate(mark);
+        Some(self.m.alloc(Needs { items, owner, state: Cell::new(Verified::No) }))
+    }
+
+    #[inline]
+    fn need_group(&mut self, needs: Option<&'static Needs>) {
+        if let Some(needs) = needs
+            && needs.state.get() != Verified::InEarnest
+            && !matches!(self.pending.last(), Some(Need::Group(last)) if std::ptr::eq(*last, needs))
+        {
+            self.pending.push(Need::Group(needs));
+        }
+    }
+
+    /// Checks what has become needed since `mark`, and all that it needs in turn.
+    pub(crate) fn verify_pending(&mut self, mark: usize) -> Checked<()> {
+        let mut result = Ok(());
+        while self.pending.len() > mark {
+            let needs: SmallVec<[Need; 8]> = self.pending.drain(mark..).collect();
+            result = result.and(self.verify_all(&needs));
+            if result.is_err() && self.is_speculating() {
+                self.pending.truncate(mark);
+            }
+        }
+        result
+    }
+
+    fn verify_all(&mut self, needs: &[Need]) -> Checked<()> {
+        let mut result = Ok(());
+        for &need in needs {
+            let mark = self.pending.len();
+            result = result.and(self.verify(need)).and(self.verify_pending(mark));
+            if result.is_err() && self.is_speculating() {
+                break;
+            }
+        }
+        result
+    }
+
+    fn verify(&mut self, need: Need) -> Checked<()> {
+        match need {
+            Need::Body(func) => self.verify_function(func),
+            Need::Instance(instance) => self.verify_instance(instance),
+            Need::Group(needs) => self.verify_group(needs),
+        }
+    }
+
+    fn verify_group(&mut self, needs: &'static Needs) -> Checked<()> {
+        let level = if self.is_speculating() { Verified::Speculatively } else { Verified::InEarnest };
+        let before = needs.state.get();
+        if before >= level {
+            return Ok(());
+        }
+        needs.state.set(level);
+        let mark = self.log.mark();
+        self.log.depth += 1;
+        let result = self.verify_all(needs.items);
+        self.log.depth -= 1;
+        if result.is_ok() && self.log.mark() == mark {
+            return Ok(());
+        }
+        needs.state.set(before);
+        let failure = self.bundle_errors(mark, needs.owner);
+        Err(self.log.push(Entry::Failure(failure)))
+    }
+}

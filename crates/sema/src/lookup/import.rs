@@ -1,0 +1,169 @@
+//! Names that imports bring in.
+
+use crate::prelude::*;
+use crate::scope::Import;
+
+/// One search through imports.
+struct Search {
+    name: Name,
+    /// Whose code asks; `None` sees everything.
+    viewer: Option<Module>,
+    visited: SmallVec<[Module; 16]>,
+    found: SmallVec<[Entity; 2]>,
+}
+
+impl Search {
+    fn new(name: Name, viewer: Option<Module>) -> Self {
+        Self { name, viewer, visited: SmallVec::new(), found: SmallVec::new() }
+    }
+
+    /// The runtime is known to be valid, so a name that cannot be overloaded has only one meaning there, and the rest
+    /// of its imports need not be loaded.
+    fn is_settled(&self) -> bool {
+        self.viewer.is_some_and(|viewer| viewer.is_runtime.get())
+            && matches!(
+                self.found.first(),
+                Some(Entity::Symbol(Symbol::Aggregate(_) | Symbol::Enum(_) | Symbol::Var(_)))
+            )
+    }
+}
+
+fn import_at(scope: Scope, index: usize) -> Option<Import> {
+    scope.table.borrow().extra.as_ref()?.imports.get(index).copied()
+}
+
+impl Sema {
+    pub(super) fn lookup_imports(&mut self, scope: Scope, span: Span, name: Name) -> Checked<Option<Entity>> {
+        if scope.module.is_runtime.get()
+            && let Some(entity) = self.object_type_name(name)?
+        {
+            return Ok(Some(entity));
+        }
+        for level in scope.chain() {
+            if level.table.borrow().extra.is_none() && !matches!(level.owner, Symbol::Aggregate(_)) {
+                continue;
+            }
+            let cache = level.parent().is_none().then(|| &self.module_state(level.module).imported_names);
+            if let Some(&known) = cache.map(RefCell::borrow).as_ref().and_then(|cache| cache.get(&name)) {
+                return Ok(known);
+            }
+            let mut search = Search::new(name, Some(level.module));
+            self.search_imports(level, false, &mut search)?;
+            let entity = self.merge_candidates(span, name, &search.found)?;
+            if let Some(cache) = cache.filter(|_| self.modules.running_blocks == 0) {
+                cache.borrow_mut().insert(name, entity);
+            }
+            if entity.is_some() {
+                return Ok(entity);
+            }
+        }
+        Ok(None)
+    }
+
+    /// `string`, `size_t`, `Exception` and the other types that `object` declares.
+    fn object_type_name(&mut self, name: Name) -> Checked<Option<Entity>> {
+        let entity = self.object_scope()?.table.borrow().get(self.m, name);
+        Ok(entity.filter(|entity| match *entity {
+            Entity::Symbol(Symbol::Alias(alias)) => {
+                matches!(self.alias_state(alias).syntax, AliasSyntax::Declared(_))
+                    && alias.visibility.get() == Visibility::Public
+            }
+            Entity::Symbol(Symbol::Aggregate(aggregate)) => aggregate.is_reference(),
+            _ => false,
+        }))
+    }
+
+    /// Searches what `scope` and its mixins import. From `outside`, only what it imports visibly.
+    fn search_imports(&mut self, scope: Scope, outside: bool, search: &mut Search) -> Checked<()> {
+        if let Some(members) = scope.members() {
+            self.expand_imports(scope, members, outside)?;
+        }
+        for import in (0..).map_while(|index| import_at(scope, index)) {
+            if search.is_settled() {
+                break;
+            }
+            if outside && !self.is_visible_from(search.viewer, scope.module, import.visibility) {
+                continue;
+            }
+            if outside && import.root.name == search.name && search.found.is_empty() {
+                search.found.push(Entity::Symbol(import.root.into()));
+            } else if !import.is_static {
+                self.search_module(import.module, search)?;
+            }
+        }
+        let mixin_at = |index: usize| scope.table.borrow().extra.as_ref()?.mixins.get(index).copied();
+        for mixin in (0..).map_while(mixin_at) {
+            if let Some(inner) = self.member_scope(mixin)? {
+                search
+                    .found
+                    .extend(self.imported_package(inner, search.name).filter(|_| !outside && search.found.is_empty()));
+                self.search_imports(inner, outside, search)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn search_module(&mut self, module: Module, search: &mut Search) -> Checked<()> {
+        if search.visited.contains(&module) {
+            return Ok(());
+        }
+        search.visited.push(module);
+        let scope = self.module_scope(module)?;
+        match self.own_member(scope, search.name, search.viewer != Some(module))? {
+            Some(Entity::Symbol(symbol)) if !self.is_visible_from(search.viewer, module, symbol.visibility.get()) => {}
+            Some(entity) => {
+                // A declaration hides a package that only a public import names.
+                search.found.retain(|found| !matches!(found, Entity::Symbol(Symbol::Module(_))));
+                search.found.push(entity);
+                return Ok(());
+            }
+            None => {}
+        }
+        self.search_imports(scope, true, search)
+    }
+
+    /// The package or module that an import in `scope` makes known by its first name.
+    pub(super) fn imported_package(&self, scope: Scope, name: Name) -> Option<Entity> {
+        let table = scope.table.borrow();
+        let roots = table.extra.as_ref()?.imports.iter().map(|import| import.root);
+        let own = scope
+            .parent()
+            .is_none()
+            .then(|| Symbol::from(scope.module).ancestors().last().unwrap_or(scope.module.into()));
+        roots.map(Symbol::from).chain(own).find(|root| root.name == name).map(Entity::Symbol)
+    }
+
+    /// `module.name`: a module of the package, or a member of the module or of what it imports publicly.
+    pub(crate) fn module_member(
+        &mut self,
+        viewer: Option<Module>,
+        span: Span,
+        module: Module,
+        name: Name,
+    ) -> Checked<Option<Entity>> {
+        let state = self.module_state(module);
+        let child = || state.children.borrow().get(&name).map(|&child| Entity::Symbol(child.into()));
+        if state.imported_at.get().is_none() || child().is_some() {
+            return Ok(child());
+        }
+        Ok(self.exported_member(viewer, span, module, name)?.or_else(child))
+    }
+
+    pub(crate) fn exported_member(
+        &mut self,
+        viewer: Option<Module>,
+        span: Span,
+        module: Module,
+        name: Name,
+    ) -> Checked<Option<Entity>> {
+        let scope = self.module_scope(module)?;
+        let own = self.own_member(scope, name, viewer != Some(module))?;
+        if own.is_some_and(|own| !matches!(own, Entity::Symbol(symbol) if !self.is_visible_from(viewer, module, symbol.visibility.get()))) {
+            return Ok(own);
+        }
+        let mut search = Search::new(name, viewer.or(Some(module)));
+        search.visited.push(module);
+        self.search_imports(scope, viewer != Some(module), &mut search)?;
+        Ok(self.merge_candidates(span, name, &search.found)?.or(own))
+    }
+}

@@ -1,0 +1,179 @@
+//! What a name refers to.
+
+mod import;
+mod member;
+mod runtime;
+mod visibility;
+
+use crate::prelude::*;
+
+impl Sema {
+    /// An unqualified name. Declarations in any enclosing scope come before imports in any.
+    pub(crate) fn lookup(&mut self, scope: Scope, span: Span, name: Name) -> Checked<Option<Operand>> {
+        self.lookup_unless(scope, span, name, |_, _| false)
+    }
+
+    /// A name that template arguments follow. Inside an instance, the template's name means the template again.
+    pub(crate) fn lookup_template(&mut self, scope: Scope, span: Span, name: Name) -> Checked<Option<Operand>> {
+        let is_template = |symbol: &Symbol| matches!(symbol, Symbol::Template(_));
+        self.lookup_unless(scope, span, name, |level, entity| {
+            let is_eponymous = level.members().is_some() && matches!(level.owner, Symbol::Instance(instance) if instance.template.name == name);
+            is_eponymous
+                && !matches!(entity, Entity::Symbol(symbol) if is_template(&symbol) || matches!(symbol, Symbol::Overloads(set) if set.members.iter().any(is_template)))
+        })
+    }
+
+    #[inline]
+    fn lookup_unless(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        name: Name,
+        skips: impl Fn(Scope, Entity) -> bool,
+    ) -> Checked<Option<Operand>> {
+        for level in scope.chain() {
+            if let ScopeKind::With(&subject) = level.kind
+                && level.table.borrow().get(self.m, name).is_none()
+                && let Some(member) = self.with_member(scope, span, subject, name)?
+            {
+                return Ok(Some(member));
+            }
+            if let Some(entity) = self.declared_in(level, name)?.filter(|&entity| !skips(level, entity)) {
+                return self.found(scope, span, entity).map(Some);
+            }
+        }
+        match self.lookup_imports(scope, span, name)? {
+            Some(entity) => self.found(scope, span, entity).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// The function that `value.name` calls when `value` has no such member. Local declarations do not count, but local
+    /// imports do.
+    pub(crate) fn lookup_ufcs(&mut self, scope: Scope, span: Span, name: Name) -> Checked<Option<Operand>> {
+        for level in scope.chain() {
+            let entity = match level.parent() {
+                None => self.declared_in(level, name)?,
+                Some(_) => level.table.borrow().get(self.m, name).filter(|&entity| self.is_selective_import(entity)),
+            };
+            if let Some(entity) = entity {
+                return self.found(scope, span, entity).map(Some);
+            }
+        }
+        match self.lookup_imports(scope, span, name)? {
+            Some(entity) => self.found(scope, span, entity).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    fn is_selective_import(&self, entity: Entity) -> bool {
+        match entity {
+            Entity::Symbol(Symbol::Alias(alias)) => matches!(self.alias_state(alias).syntax, AliasSyntax::Imported(..)),
+            Entity::Symbol(Symbol::Overloads(set)) => {
+                set.members.iter().any(|&member| self.is_selective_import(Entity::Symbol(member)))
+            }
+            _ => false,
+        }
+    }
+
+    fn with_member(&mut self, scope: Scope, span: Span, subject: Operand, name: Name) -> Checked<Option<Operand>> {
+        let owner = match subject {
+            Operand::Value(Expr(&ExprData { ty, .. })) | Operand::Type(ty) => {
+                let ty = ty.pointee().unwrap_or(ty);
+                ty.as_enum().map(Symbol::from).or(ty.aggregate().map(Symbol::from))
+            }
+            Operand::Symbol(symbol) | Operand::Callable(&Callable { symbol, .. }) => Some(symbol),
+            Operand::Sequence(_) => None,
+        };
+        match owner {
+            Some(owner) if self.find_declared(owner, name)?.is_some() => {
+                let subject = match subject {
+                    // Nested code captures the subject.
+                    Operand::Value(Expr(&ExprData { kind: ExprKind::Var(var), .. })) => {
+                        Operand::Value(self.var_expr(scope, span, var)?)
+                    }
+                    _ => subject,
+                };
+                self.try_member(scope, span, subject, name)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn declared_in(&mut self, level: Scope, name: Name) -> Checked<Option<Entity>> {
+        let entity = match level.kind {
+            ScopeKind::Members(_) => match level.owner {
+                Symbol::Aggregate(aggregate) => self.aggregate_member(aggregate, name)?,
+                _ => self.own_member(level, name, false)?,
+            },
+            ScopeKind::Arguments(arguments) => {
+                let index = arguments.params.iter().position(|param| param.name == name);
+                index.and_then(|index| arguments.values[index].get()).or_else(|| level.table.borrow().get(self.m, name))
+            }
+            ScopeKind::Parameters(names) => self.named_parameter(level, names, name)?,
+            _ => self.own_member(level, name, false)?,
+        };
+        Ok(entity.or_else(|| self.imported_package(level, name)))
+    }
+
+    /// What a table's entry stands for, once aliases are followed.
+    pub(crate) fn found(&mut self, scope: Scope, span: Span, entity: Entity) -> Checked<Operand> {
+        let entity = match entity {
+            Entity::Symbol(symbol) => {
+                if !matches!(symbol, Symbol::Func(_) | Symbol::Overloads(_) | Symbol::Template(_)) {
+                    self.check_usable(scope, span, symbol)?;
+                }
+                self.resolve_symbol(symbol)?
+            }
+            _ => entity,
+        };
+        Ok(self.entity_operand(entity))
+    }
+
+    pub(crate) fn resolve_symbol(&mut self, symbol: Symbol) -> Checked<Entity> {
+        match symbol {
+            Symbol::Alias(alias) => self.alias_target(alias),
+            Symbol::Aggregate(aggregate) => Ok(Entity::Type(self.declared_type(aggregate))),
+            Symbol::Enum(declaration) => self.enum_type(declaration).map(Entity::Type),
+            Symbol::Var(var) => Ok(self.variable_elements(var)?.map_or(Entity::Symbol(symbol), Entity::Sequence)),
+            Symbol::Overloads(set) if set.members.iter().all(|member| matches!(member, Symbol::Alias(_))) => {
+                // Two imports of one name are harmless, whatever it names.
+                let first = self.resolve_symbol(set.members[0])?;
+                let is_overloadable = self.entity_operand(first).callable().is_some();
+                Ok(if is_overloadable { Entity::Symbol(symbol) } else { first })
+            }
+            _ => Ok(Entity::Symbol(symbol)),
+        }
+    }
+
+    /// The functions and templates that `symbol` stands for, each once.
+    pub(crate) fn overloads(&mut self, symbol: Symbol) -> Checked<Vec<Symbol>> {
+        let mut members = Vec::new();
+        self.collect_overloads(symbol, &mut members, &mut SmallVec::new())?;
+        Ok(members)
+    }
+
+    fn collect_overloads(
+        &mut self,
+        symbol: Symbol,
+        out: &mut Vec<Symbol>,
+        seen: &mut SmallVec<[Symbol; 4]>,
+    ) -> Checked<()> {
+        match symbol {
+            Symbol::Overloads(set) if !seen.contains(&symbol) => {
+                seen.push(symbol);
+                set.members.iter().try_for_each(|&member| self.collect_overloads(member, out, seen))?;
+            }
+            // An alias may name the set that it is part of.
+            Symbol::Alias(alias) if !self.alias_state(alias).target.is_running() => {
+                seen.push(symbol);
+                if let Entity::Symbol(target) = self.alias_target(alias)? {
+                    self.collect_overloads(target, out, seen)?;
+                }
+            }
+            Symbol::Func(_) | Symbol::Template(_) if seen.len() < 2 || !out.contains(&symbol) => out.push(symbol),
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,86 @@
+//! Who may use a declaration: visibility, `deprecated` and `@disable`.
+
+use martite_diagnostics::Severity;
+
+use crate::prelude::*;
+
+impl Sema {
+    /// For a module-level declaration of `home`.
+    pub(crate) fn is_visible_from(&self, viewer: Option<Module>, home: Module, visibility: Visibility) -> bool {
+        let Some(viewer) = viewer.filter(|&viewer| viewer != home) else { return true };
+        match visibility {
+            Visibility::Public | Visibility::Export => true,
+            Visibility::Private | Visibility::Protected => false,
+            Visibility::Package(named) => {
+                let is_package =
+                    home.path.get().is_some_and(|path| path.ends_with("package.d") || path.ends_with("package.di"));
+                let package = named.map(Symbol::from).or(if is_package { Some(home.into()) } else { home.parent });
+                package.is_some_and(|package| {
+                    Symbol::from(viewer) == package || viewer.ancestors().any(|outer| outer == package)
+                })
+            }
+        }
+    }
+
+    pub(crate) fn is_visible(&self, scope: Scope, symbol: Symbol) -> bool {
+        let visibility = symbol.visibility.get();
+        if visibility == Visibility::Public || scope.is(ScopeFlags::IGNORE_VISIBILITY) {
+            return true;
+        }
+        if visibility == Visibility::Protected
+            && let Some(Symbol::Aggregate(class)) = symbol.owner()
+        {
+            let mut around = std::iter::once(scope.owner).chain(scope.owner.ancestors());
+            if around.any(|outer| outer.as_aggregate().is_some_and(|derived| derived.derives_from(class))) {
+                return true;
+            }
+        }
+        self.is_visible_from(Some(scope.module), symbol.module(), visibility)
+    }
+
+    pub(crate) fn check_visible(&mut self, scope: Scope, span: Span, symbol: Symbol) -> Checked<()> {
+        if !self.is_visible(scope, symbol) {
+            let module = scope.module;
+            fail!(
+                self,
+                span,
+                "not-visible",
+                "`{}` is not visible from module `{}`",
+                symbol.qualified(),
+                module.qualified_name()
+            );
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn check_usable(&mut self, scope: Scope, span: Span, symbol: Symbol) -> Checked<()> {
+        if symbol.has(Storage::DEPRECATED | Storage::DISABLE) {
+            self.check_discouraged(scope, span, symbol)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn check_discouraged(&mut self, scope: Scope, span: Span, symbol: Symbol) -> Checked<()> {
+        let is_inside =
+            |storage| std::iter::once(scope.owner).chain(scope.owner.ancestors()).any(|outer| outer.has(storage));
+        if symbol.has(Storage::DISABLE)
+            && !is_inside(Storage::DISABLE)
+            && matches!(symbol, Symbol::Func(_) | Symbol::Var(_))
+        {
+            fail!(self, span, "disabled", "`{}` cannot be used, because it is disabled", symbol.qualified());
+        }
+        if symbol.has(Storage::DEPRECATED) && !is_inside(Storage::DEPRECATED) && !scope.module.is_runtime.get() {
+            let mut text = format!("`{}` is deprecated", symbol.qualified());
+            if let Some(origin) = self.origin(symbol)
+                && let Some(message) = origin.attrs.rest.deprecation
+            {
+                let message = self.join_text(origin.scope, std::slice::from_ref(message))?;
+                text = format!("{text}: {message}");
+            }
+            self.warn(scope, Severity::Deprecation, span, "deprecated", text);
+        }
+        Ok(())
+    }
+}

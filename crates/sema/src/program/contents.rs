@@ -1,0 +1,152 @@
+//! What a root module puts into its object file unasked.
+
+use crate::prelude::*;
+
+fn is_startup(func: Func) -> bool {
+    use FuncKind::*;
+    matches!(
+        func.kind,
+        StaticConstructor | StaticDestructor | SharedStaticConstructor | SharedStaticDestructor | Unittest
+    )
+}
+
+impl Sema {
+    pub(crate) fn collect_contents(&mut self, module: Module) -> Checked<ModuleContents> {
+        let state = self.module_state(module);
+        let mut contents = ModuleContents { main: self.main_of(module)?, ..ModuleContents::default() };
+        let mut symbols = Vec::new();
+        self.collect_symbols(module.into(), &mut symbols)?;
+        for &symbol in &symbols {
+            let is_defined = match symbol {
+                Symbol::Func(func) => func.has_body && !func.has(Storage::DISABLE),
+                Symbol::Var(var) => var.kind == VarKind::Global && !var.has(Storage::EXTERN),
+                Symbol::Aggregate(aggregate) => !aggregate.is_opaque,
+                _ => false,
+            };
+            contents.definitions.extend(is_defined.then_some(symbol));
+            if let Symbol::Aggregate(class) = symbol
+                && class.kind == AggregateKind::Class
+                && is_defined
+                && matches!(class.owner(), Some(Symbol::Module(_)))
+            {
+                contents.local_classes.push(class);
+            }
+        }
+        let own = symbols.len();
+        for instance in state.instances.borrow().clone() {
+            self.collect_symbols(instance.into(), &mut symbols)?;
+        }
+        symbols.extend(state.local_startup.borrow().iter().map(|&func| Symbol::from(func)));
+        let exported = symbols[own..].iter().filter(|&&symbol| self.acts_unasked(symbol));
+        contents.definitions.extend(exported);
+        let mut seen = FxHashSet::default();
+        contents.startup = symbols
+            .iter()
+            .filter_map(|symbol| symbol.as_func())
+            .filter(|&func| is_startup(func) && func.has_body && seen.insert(func))
+            .collect();
+        for &func in &contents.startup {
+            self.signature_type(func)?;
+            if func.kind == FuncKind::SharedStaticConstructor && self.has_core_attribute(func.into(), "standalone")? {
+                contents.standalone.push(func);
+            }
+        }
+        for imported in state.imports.borrow().clone() {
+            contents.imports.push((imported, self.reaches_constructor(imported)?));
+        }
+        contents.libraries = state.libraries.borrow().clone();
+        contents.omits_module_info = state.omits_module_info.get();
+        Ok(contents)
+    }
+
+    /// Whether a member of an instance matters even if nothing refers to it.
+    pub(crate) fn acts_unasked(&self, symbol: Symbol) -> bool {
+        let Symbol::Func(func) = symbol else { return false };
+        let attrs = self.func_state(func).origin.attrs;
+        let is_named_from_outside = func.visibility.get() == Visibility::Export
+            || func.linkage.get() != Linkage::D
+                && func.context.get() == Context::None
+                && !Symbol::from(func).module().is_runtime.get()
+            || attrs
+                .rest
+                .pragmas
+                .iter()
+                .any(|pragma| matches!(pragma.name.as_str(), "mangle" | "crt_constructor" | "crt_destructor"));
+        func.has_body && (is_startup(func) || is_named_from_outside)
+    }
+
+    /// The members of `owner`, and theirs.
+    pub(crate) fn collect_symbols(&mut self, owner: Symbol, out: &mut Vec<Symbol>) -> Checked<()> {
+        for symbol in self.declared_members(owner)? {
+            match symbol {
+                Symbol::Var(var) if var.kind == VarKind::Global => match self.variable_elements(var)? {
+                    Some(elements) => out.extend(
+                        elements
+                            .iter()
+                            .filter_map(|element| if let Entity::Symbol(part) = element { Some(*part) } else { None }),
+                    ),
+                    None => out.push(symbol),
+                },
+                Symbol::Aggregate(aggregate) if !aggregate.is_opaque => {
+                    out.push(symbol);
+                    self.collect_symbols(symbol, out)?;
+                    if Symbol::from(aggregate).module().is_root.get() && aggregate.instance().is_none() {
+                        // Code built by other compilers expects these here.
+                        let special = self.special_members(aggregate)?;
+                        let generated = [
+                            special.destructor,
+                            special.field_destructor,
+                            special.postblit,
+                            special.field_postblit,
+                            special.assign,
+                            special.invariant,
+                        ];
+                        for func in generated.into_iter().flatten().filter(|func| func.kind == FuncKind::Generated) {
+                            if !out.contains(&func.into()) && self.speculate(|sema| sema.function_body(func)).is_some()
+                            {
+                                out.push(func.into());
+                            }
+                        }
+                    }
+                }
+                _ => out.push(symbol),
+            }
+        }
+        Ok(())
+    }
+
+    fn reaches_constructor(&mut self, start: Module) -> Checked<bool> {
+        let (mut seen, mut stack) = (FxHashSet::from_iter([start]), vec![start]);
+        while let Some(module) = stack.pop() {
+            let state = self.module_state(module);
+            if module.is_runtime.get() || state.reaches_constructor.get() == Some(false) {
+                continue;
+            }
+            if state.reaches_constructor.get() == Some(true) || self.has_constructor(module)? {
+                self.module_state(start).reaches_constructor.set(Some(true));
+                return Ok(true);
+            }
+            stack.extend(state.imports.borrow().iter().filter(|&&imported| seen.insert(imported)));
+        }
+        seen.into_iter().for_each(|module| self.module_state(module).reaches_constructor.set(Some(false)));
+        Ok(false)
+    }
+
+    fn has_constructor(&mut self, module: Module) -> Checked<bool> {
+        let state = self.module_state(module);
+        let mut owners: Vec<Symbol> = state.instances.borrow().iter().map(|&instance| instance.into()).collect();
+        owners.push(module.into());
+        let mut symbols: Vec<Symbol> = state.local_startup.borrow().iter().map(|&func| func.into()).collect();
+        while let Some(owner) = owners.pop() {
+            let members = self.declared_members(owner)?;
+            owners.extend(
+                members.iter().filter(|member| matches!(member, Symbol::Aggregate(aggregate) if !aggregate.is_opaque)),
+            );
+            symbols.extend(members);
+        }
+        Ok(symbols
+            .iter()
+            .filter_map(|symbol| symbol.as_func())
+            .any(|func| is_startup(func) && func.kind != FuncKind::Unittest))
+    }
+}

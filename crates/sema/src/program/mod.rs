@@ -1,0 +1,100 @@
+//! The program as a whole: its modules, and checking those that are compiled.
+
+mod contents;
+pub(crate) mod full_check;
+mod load;
+mod reader;
+
+use std::path::PathBuf;
+
+use martite_syntax::Bodies;
+use reader::{Reader, Request};
+
+use crate::prelude::*;
+
+pub(crate) struct Modules {
+    pub roots: Vec<Module>,
+    /// Top-level modules and packages.
+    top_level: FxHashMap<Name, Module>,
+    /// Modules outside the runtime that are imported, and so must be loaded even if nothing is looked up in them.
+    imported: Vec<Module>,
+    reader: Reader,
+    pub files: Vec<(Option<Module>, &'static str)>,
+    /// The root module on whose behalf code is being checked.
+    pub current_root: Option<Module>,
+    /// How many modules' conditional blocks are being expanded. While any is, a lookup's answer may still change.
+    pub running_blocks: u32,
+    /// Overload sets across imports, so that the same ones make the same template argument.
+    pub merged_sets: FxHashMap<Vec<Symbol>, Overloads>,
+    object: Option<Module>,
+}
+
+impl Modules {
+    pub(crate) fn new(model: &'static Model) -> Self {
+        Self {
+            roots: Vec::new(),
+            top_level: FxHashMap::default(),
+            imported: Vec::new(),
+            reader: Reader::new(model),
+            files: Vec::new(),
+            current_root: None,
+            running_blocks: 0,
+            merged_sets: FxHashMap::default(),
+            object: None,
+        }
+    }
+}
+
+impl Sema {
+    /// Loads the given files, and checks all that they declare.
+    pub fn check_program(&mut self, files: &[PathBuf]) -> Checked<()> {
+        let requests: Vec<Request> = files.iter().cloned().map(Request::File).collect();
+        self.modules.reader.prefetch(requests.iter().cloned().chain([Request::Module("object".into())]));
+        for request in requests {
+            // A file that does not parse is counted with the other errors.
+            let _ = self.add_root(request);
+        }
+        if self.m.options.add_main {
+            self.add_main_module()?;
+        }
+        if self.error_count() == 0 {
+            self.check_roots();
+        }
+        if self.error_count() == 0 { Ok(()) } else { Err(Reported) }
+    }
+
+    /// Every source and string import that was read.
+    pub fn files_read(&self) -> Vec<(Option<Module>, &'static str)> {
+        self.modules.files.clone()
+    }
+
+    fn add_main_module(&mut self) -> Checked<()> {
+        let linkage = if self.m.options.better_c { "C" } else { "D" };
+        let text = format!("extern ({linkage}) int main() {{ return 0; }}");
+        let source = self
+            .m
+            .sources
+            .add_file("__main.d", text)
+            .map_err(|_| error!(self, Span::NONE, "too-much-source", "the program's source is over 4 GiB"))?;
+        let syntax = self.parser.parse_module(source, Bodies::Eager).map_err(|error| self.report_now(error))?;
+        self.register_root("__main.d", syntax)
+    }
+
+    /// Errors are counted as they are shown, so each step goes on whatever the last one found.
+    fn check_roots(&mut self) {
+        let (mut checked, mut loaded) = (0, 0);
+        loop {
+            if let Some(&root) = self.modules.roots.get(checked) {
+                self.modules.current_root = Some(root);
+                let _ = self.check_module(root);
+                checked += 1;
+            } else if let Some(&module) = self.modules.imported.get(loaded) {
+                let _ = self.check_imported_module(module);
+                loaded += 1;
+            } else {
+                return;
+            }
+            let _ = self.verify_pending(0);
+        }
+    }
+}

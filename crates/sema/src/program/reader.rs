@@ -1,0 +1,237 @@
+//! Finding, reading and parsing source files, ahead of need and on the other cores.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+
+use martite_diagnostics::SourceMap;
+use martite_syntax::{Bodies, Interner, ParseOptions, Parser, decode_source};
+
+use crate::prelude::*;
+
+/// More threads than this find too little to parse.
+const MAX_WORKERS: usize = 3;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Request {
+    /// A file from the command line.
+    File(PathBuf),
+    /// A module, by its dotted name.
+    Module(String),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Parsed {
+    pub path: &'static str,
+    pub syntax: &'static ast::Module,
+    pub is_runtime: bool,
+}
+
+/// `Ok(None)` is a module that is nowhere on the import path.
+pub(super) type Outcome = Result<Option<Parsed>, Diagnostic>;
+
+enum Job {
+    Queued,
+    Running,
+    Done(Outcome),
+}
+
+#[derive(Default)]
+struct Queue {
+    order: VecDeque<Request>,
+    jobs: FxHashMap<Request, Job>,
+    /// Until the command line's files are read, an import might name one of them.
+    unread_files: usize,
+    root_names: FxHashSet<String>,
+}
+
+struct Shared {
+    options: &'static Options,
+    sources: &'static SourceMap,
+    queue: Mutex<Queue>,
+    changed: Condvar,
+}
+
+pub(super) struct Reader(Arc<Shared>);
+
+impl Reader {
+    pub(super) fn new(model: &'static Model) -> Self {
+        let shared = Arc::new(Shared {
+            options: model.options,
+            sources: model.sources,
+            queue: Mutex::default(),
+            changed: Condvar::new(),
+        });
+        let workers = std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1).min(MAX_WORKERS);
+        for _ in 0..workers {
+            let (shared, names) = (Arc::clone(&shared), model.names);
+            // Without a worker, the checker's thread does the reading itself.
+            let _ =
+                std::thread::Builder::new().stack_size(martite_syntax::STACK_SIZE).spawn(move || shared.work(names));
+        }
+        Self(shared)
+    }
+
+    pub(super) fn prefetch(&self, requests: impl IntoIterator<Item = Request>) {
+        self.0.enqueue(requests);
+    }
+
+    /// The module that is used is likely to use what it imports.
+    pub(super) fn prefetch_imports(&self, parsed: Parsed) {
+        self.0.enqueue(self.0.imports_of(parsed.syntax, true));
+    }
+
+    pub(super) fn read(&self, parser: &mut Parser, request: Request) -> Outcome {
+        let shared = &self.0;
+        let mut queue = shared.lock();
+        loop {
+            let next = match queue.jobs.get(&request) {
+                Some(Job::Done(outcome)) => return outcome.clone(),
+                // While a worker has the file, read the next one of the command line.
+                Some(Job::Running) => queue.take_next(true),
+                Some(Job::Queued) | None => Some(request.clone()),
+            };
+            queue = match next {
+                Some(next) => shared.run(queue, parser, next),
+                None => shared.changed.wait(queue).unwrap_or_else(PoisonError::into_inner),
+            };
+        }
+    }
+}
+
+impl Queue {
+    fn take_next(&mut self, files_only: bool) -> Option<Request> {
+        loop {
+            let next = self.order.front()?;
+            let is_module = matches!(next, Request::Module(_));
+            if is_module && (files_only || self.unread_files > 0) {
+                return None;
+            }
+            let next = self.order.pop_front()?;
+            let is_root = matches!(&next, Request::Module(name) if self.root_names.contains(name));
+            if !is_root && matches!(self.jobs.get(&next), Some(Job::Queued)) {
+                return Some(next);
+            }
+        }
+    }
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, Queue> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn enqueue(&self, requests: impl IntoIterator<Item = Request>) {
+        let mut queue = self.lock();
+        for request in requests {
+            if !queue.jobs.contains_key(&request) {
+                queue.unread_files += usize::from(matches!(request, Request::File(_)));
+                queue.jobs.insert(request.clone(), Job::Queued);
+                queue.order.push_back(request);
+            }
+        }
+        self.changed.notify_all();
+    }
+
+    fn work(&self, names: &'static Interner) {
+        let mut parser = Parser::new(names, self.sources, ParseOptions { unittests: self.options.unittests });
+        let mut queue = self.lock();
+        loop {
+            queue = match queue.take_next(false) {
+                Some(request) => self.run(queue, &mut parser, request),
+                None => self.changed.wait(queue).unwrap_or_else(PoisonError::into_inner),
+            };
+        }
+    }
+
+    fn run<'a>(
+        &'a self,
+        mut queue: MutexGuard<'a, Queue>,
+        parser: &mut Parser,
+        request: Request,
+    ) -> MutexGuard<'a, Queue> {
+        queue.jobs.insert(request.clone(), Job::Running);
+        drop(queue);
+        let outcome = self.parse(parser, &request);
+        if let Ok(Some(parsed)) = outcome {
+            self.enqueue(self.imports_of(parsed.syntax, !parsed.is_runtime));
+        }
+        let mut queue = self.lock();
+        if let Request::File(path) = &request {
+            queue.unread_files -= 1;
+            let header = outcome.as_ref().ok().and_then(|parsed| parsed.as_ref()?.syntax.header);
+            queue.root_names.extend(
+                header.map(|header| dotted(header.path)).or(path.file_stem().map(|stem| stem.display().to_string())),
+            );
+        }
+        queue.jobs.insert(request, Job::Done(outcome));
+        self.changed.notify_all();
+        queue
+    }
+
+    fn parse(&self, parser: &mut Parser, request: &Request) -> Outcome {
+        let (path, bodies) = match request {
+            Request::File(path) => (path.clone(), Bodies::Eager),
+            Request::Module(name) => match self.find(name) {
+                Some(path) => (path, Bodies::Lazy),
+                None => return Ok(None),
+            },
+        };
+        let name = path.display().to_string();
+        let unreadable =
+            |why: String| Diagnostic::error(Span::NONE, "unreadable-source", format!("cannot read `{name}`: {why}"));
+        let text =
+            decode_source(std::fs::read(&path).map_err(|error| unreadable(error.to_string()))?).map_err(unreadable)?;
+        let source =
+            self.sources.add_file(&name, text).map_err(|_| unreadable("the program's source is over 4 GiB".into()))?;
+        let is_runtime = bodies == Bodies::Lazy
+            && self.options.runtime_import_path.as_ref().is_some_and(|root| path.starts_with(root));
+        Ok(Some(Parsed { syntax: parser.parse_module(source, bodies)?, path: name.leak(), is_runtime }))
+    }
+
+    fn find(&self, name: &str) -> Option<PathBuf> {
+        let relative = name.replace('.', "/");
+        let folders = std::iter::once(Path::new("")).chain(self.options.import_paths.iter().map(PathBuf::as_path));
+        folders
+            .flat_map(|folder| {
+                [".di", ".d", "/package.di", "/package.d"].map(|ending| folder.join(format!("{relative}{ending}")))
+            })
+            .find(|path| path.is_file())
+    }
+
+    /// The module-level imports that are certain to be declared: all of them, or those that a lookup in the module passes on to.
+    fn imports_of(&self, module: &ast::Module, all: bool) -> Vec<Request> {
+        let mut requests = Vec::new();
+        self.collect_imports(module.decls, all, false, &mut requests);
+        requests
+    }
+
+    fn collect_imports(&self, decls: &[ast::Decl], all: bool, is_public: bool, out: &mut Vec<Request>) {
+        for decl in decls {
+            let is_public = decl.attrs.list.iter().fold(is_public, |is_public, attribute| match attribute.kind {
+                ast::AttributeKind::Visibility(visibility) => matches!(visibility, ast::Visibility::Public),
+                _ => is_public,
+            });
+            match decl.kind {
+                ast::DeclKind::Import(import) if import.bindings.is_empty() && (all || is_public) => {
+                    out.push(Request::Module(dotted(import.path)));
+                }
+                ast::DeclKind::Import(import) if all && !is_public => out.push(Request::Module(dotted(import.path))),
+                ast::DeclKind::Block(inner) => self.collect_imports(inner, all, is_public, out),
+                ast::DeclKind::Conditional(&ast::ConditionalDecl {
+                    condition: ast::Condition::Version(name),
+                    then,
+                    otherwise,
+                }) => {
+                    let is_set = self.options.versions.iter().any(|version| version == name.as_str());
+                    self.collect_imports(if is_set { then } else { otherwise }, all, is_public, out);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+pub(super) fn dotted(path: &[Name]) -> String {
+    path.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(".")
+}

@@ -1,0 +1,180 @@
+//! Diagnostics, and speculation.
+//!
+//! Most speculation fails, so an error is kept as a closure, and becomes text only if it is shown.
+
+use martite_diagnostics::Severity;
+
+use crate::prelude::*;
+
+/// Logs an error and gives a `Reported`. The arguments of the format are moved into a closure.
+macro_rules! error {
+    ($sema:expr, $span:expr, $name:literal, $($format:tt)*) => {
+        $sema.error($span, $name, move || format!($($format)*))
+    };
+}
+
+/// Logs an error and returns it.
+macro_rules! fail {
+    ($($arguments:tt)*) => {
+        return Err(error!($($arguments)*))
+    };
+}
+
+/// How many "instantiated here" notes an error shows from each end of the chain.
+const CHAIN_ENDS: usize = 4;
+
+pub(crate) enum Entry {
+    Error(Box<dyn Fn() -> Diagnostic>),
+    Failure(&'static Failure),
+}
+
+/// Why a facet failed. It is shown once, when it is first needed in earnest.
+pub(crate) struct Failure {
+    entries: Vec<Entry>,
+    /// The instance that it is part of, and where that was first named.
+    site: Option<(Span, Instance)>,
+    shown: Cell<bool>,
+}
+
+pub(crate) struct Log {
+    sink: Box<dyn FnMut(Diagnostic)>,
+    entries: Vec<Entry>,
+    /// How many facets and speculations are running. While any is, errors wait in `entries`.
+    pub depth: u32,
+    speculations: u32,
+    /// The depth of the outermost running facet that something has needed.
+    pub cycle_depth: u32,
+    errors: usize,
+}
+
+impl Log {
+    pub(crate) fn new(sink: Box<dyn FnMut(Diagnostic)>) -> Self {
+        Self { sink, entries: Vec::new(), depth: 0, speculations: 0, cycle_depth: u32::MAX, errors: 0 }
+    }
+
+    pub(crate) fn mark(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub(crate) fn discard(&mut self, mark: usize) {
+        self.entries.truncate(mark);
+    }
+
+    pub(crate) fn push(&mut self, entry: Entry) -> Reported {
+        if self.depth == 0 {
+            self.show(&entry, &mut Vec::new());
+        } else {
+            self.entries.push(entry);
+        }
+        Reported
+    }
+
+    fn show(&mut self, entry: &Entry, chain: &mut Vec<(Span, Instance)>) {
+        match entry {
+            Entry::Error(make) => {
+                let mut diagnostic = make();
+                for (index, &(span, instance)) in chain.iter().rev().enumerate() {
+                    if index < CHAIN_ENDS || index + CHAIN_ENDS >= chain.len() {
+                        diagnostic =
+                            diagnostic.with_note(span, format!("`{}` is instantiated here", Symbol::from(instance)));
+                    }
+                }
+                self.errors += 1;
+                (self.sink)(diagnostic);
+            }
+            Entry::Failure(failure) if !failure.shown.replace(true) => {
+                let length = chain.len();
+                chain.extend(failure.site.filter(|site| chain.last().is_none_or(|last| last.1 != site.1)));
+                failure.entries.iter().for_each(|entry| self.show(entry, chain));
+                chain.truncate(length);
+            }
+            Entry::Failure(_) => {}
+        }
+    }
+}
+
+impl Sema {
+    pub fn error_count(&self) -> usize {
+        self.log.errors
+    }
+
+    pub(crate) fn error(&mut self, span: Span, name: &'static str, text: impl Fn() -> String + 'static) -> Reported {
+        self.report_lazily(move || Diagnostic::error(span, name, text()))
+    }
+
+    /// For an error with notes.
+    pub(crate) fn report_lazily(&mut self, make: impl Fn() -> Diagnostic + 'static) -> Reported {
+        self.log.push(Entry::Error(Box::new(make)))
+    }
+
+    pub(crate) fn report_now(&mut self, diagnostic: Diagnostic) -> Reported {
+        self.report_lazily(move || diagnostic.clone())
+    }
+
+    /// A warning or a deprecation, as the flags would have it. The runtime's own code gives none.
+    pub(crate) fn warn(&mut self, scope: Scope, severity: Severity, span: Span, name: &'static str, text: String) {
+        let options = self.m.options;
+        let strictness = if severity == Severity::Warning { options.warnings } else { options.deprecations };
+        if strictness == Strictness::Silent || scope.module.is_runtime.get() {
+            return;
+        }
+        let diagnostic = Diagnostic::new(severity, span, name, text);
+        if strictness == Strictness::Error && severity != Severity::Warning {
+            self.report_now(diagnostic);
+        } else if !self.is_speculating() {
+            self.log.errors += usize::from(strictness == Strictness::Error);
+            (self.log.sink)(diagnostic);
+        }
+    }
+
+    pub(crate) fn is_speculating(&self) -> bool {
+        self.log.speculations > 0
+    }
+
+    /// Whether `attempt` is valid D, with everything that it names. Nothing is reported.
+    pub(crate) fn speculate<T>(&mut self, attempt: impl FnOnce(&mut Self) -> Checked<T>) -> Option<T> {
+        self.attempt(|sema| {
+            let mark = sema.pending.len();
+            let value = attempt(sema)?;
+            sema.verify_pending(mark)?;
+            Ok(value)
+        })
+    }
+
+    /// Tries one reading of code that is meant in earnest. If it works, what it names stays needed, and is checked
+    /// later. If not, nothing is reported.
+    pub(crate) fn attempt<T>(&mut self, attempt: impl FnOnce(&mut Self) -> Checked<T>) -> Option<T> {
+        let (mark, pending) = (self.log.mark(), self.pending.len());
+        self.log.depth += 1;
+        self.log.speculations += 1;
+        let result = attempt(self);
+        self.log.speculations -= 1;
+        self.log.depth -= 1;
+        let value = result.ok().filter(|_| self.log.mark() == mark);
+        if value.is_none() {
+            self.log.discard(mark);
+            self.pending.truncate(pending);
+        }
+        value
+    }
+
+    /// Like [`Self::attempt`], but the bodies that `attempt` names must be valid too, and stay needed.
+    pub(crate) fn attempt_fully<T>(&mut self, attempt: impl FnOnce(&mut Self) -> Checked<T>) -> Option<T> {
+        self.attempt(|sema| {
+            let mark = sema.pending.len();
+            let value = attempt(sema)?;
+            let needs = sema.pending[mark..].to_vec();
+            sema.verify_pending(mark)?;
+            sema.pending.extend(needs);
+            Ok(value)
+        })
+    }
+
+    /// Bundles the errors logged since `mark`, which arose in `symbol`.
+    pub(crate) fn bundle_errors(&mut self, mark: usize, symbol: Symbol) -> &'static Failure {
+        let instance = if let Symbol::Instance(instance) = symbol { Some(instance) } else { symbol.instance() };
+        let site = instance.map(|instance| (self.instance_state(instance).site, instance));
+        let entries = self.log.entries.split_off(mark);
+        self.m.alloc(Failure { entries, site, shown: Cell::new(false) })
+    }
+}

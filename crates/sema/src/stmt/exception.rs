@@ -1,0 +1,122 @@
+//! `try`, `throw`, scope guards and `synchronized`.
+
+use super::JumpKind;
+use crate::prelude::*;
+
+impl Sema {
+    pub(super) fn check_throw(&mut self, scope: Scope, span: Span, syntax: &'static ast::Expr) -> Checked<Stmt> {
+        let value = self.check_expr(scope, syntax)?;
+        self.throw(scope, span, value).map(|thrown| self.expr_stmt(thrown))
+    }
+
+    pub(super) fn check_try(&mut self, scope: Scope, span: Span, syntax: &'static ast::Try) -> Checked<Stmt> {
+        let body = self.check_scoped(self.enter_jumps(scope, JumpKind::Protected("a `try` block")), syntax.body);
+        let mut catches: Vec<Catch> = Vec::new();
+        for catch in syntax.catches {
+            let checked = self.check_catch(scope, catch)?;
+            if let Some(earlier) =
+                catches.iter().map(|it| it.class).find(|&earlier| self.is_derived(checked.class, earlier))
+            {
+                fail!(
+                    self,
+                    catch.span,
+                    "hidden-catch",
+                    "an earlier `catch` of `{}` takes all that this one would",
+                    earlier.ty()
+                );
+            }
+            catches.push(checked);
+        }
+        let mut stmt = body?;
+        if !catches.is_empty() {
+            stmt = self.m.stmt(span, StmtKind::Try(stmt, self.m.slice(&catches)));
+        }
+        let Some(finally) = syntax.finally else { return Ok(stmt) };
+        let finally = self.check_scoped(self.enter_jumps(scope, JumpKind::Sealed("a `finally` block")), finally)?;
+        Ok(self.m.stmt(span, StmtKind::Finally(stmt, finally)))
+    }
+
+    fn check_catch(&mut self, scope: Scope, syntax: &'static ast::Catch) -> Checked<Catch> {
+        let span = syntax.span;
+        if self.m.options.better_c {
+            fail!(self, span, "needs-runtime", "`catch` needs the runtime, which `-betterC` leaves out");
+        }
+        let scope = self.enter_jumps(scope, JumpKind::Protected("a `catch` block"));
+        let ty = self.resolve_type(scope, syntax.ty)?;
+        let (throwable, exception) = (self.runtime_class("Throwable", span)?, self.runtime_class("Exception", span)?);
+        let Some(class) = ty.as_class().filter(|&class| class.is_cpp() || self.is_derived(class, throwable)) else {
+            fail!(self, span, "not-throwable", "`{ty}` cannot be caught, because it does not derive from `Throwable`");
+        };
+        if !self.is_derived(class, exception) {
+            self.unsafe_operation(scope, span, "catching what is not an `Exception`")?;
+        }
+        let var = syntax.name.map(|name| self.new_local(scope, span, name, ty, Storage::empty()));
+        if let Some(var) = var {
+            self.bind_local(scope, span, var.name, Entity::Symbol(var.into()))?;
+        }
+        Ok(Catch { class, var, body: self.check_scoped(scope, syntax.body)? })
+    }
+
+    pub(super) fn check_scope_guard(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        kind: ast::ScopeGuardKind,
+        body: &'static ast::Stmt,
+    ) -> Checked<Stmt> {
+        let (kind, region) = match kind {
+            ast::ScopeGuardKind::Exit => (GuardKind::Exit, JumpKind::Sealed("a `scope(exit)`")),
+            ast::ScopeGuardKind::Success => (GuardKind::Success, JumpKind::Sealed("a `scope(success)`")),
+            ast::ScopeGuardKind::Failure => (GuardKind::Failure, JumpKind::Protected("a `scope(failure)`")),
+        };
+        let body = self.check_scoped(self.enter_jumps(scope, region), body)?;
+        Ok(self.m.stmt(span, StmtKind::Guard(kind, body)))
+    }
+
+    pub(super) fn check_synchronized(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        monitor: Option<&'static ast::Expr>,
+        body: &'static ast::Stmt,
+    ) -> Checked<Stmt> {
+        let monitor = monitor.map(|monitor| self.check_expr(scope, monitor)).transpose()?;
+        let body = self.check_scoped(self.enter_jumps(scope, JumpKind::Protected("a `synchronized` block")), body)?;
+        match monitor {
+            Some(monitor) => self.synchronize_on(scope, span, monitor, body),
+            None => Ok(self.critical_section(scope, span, body)),
+        }
+    }
+
+    pub(crate) fn synchronize_on(&mut self, scope: Scope, span: Span, monitor: Expr, body: Stmt) -> Checked<Stmt> {
+        if monitor.ty.as_class().is_none_or(Aggregate::is_cpp) {
+            fail!(self, span, "bad-monitor", "only a D class object has a monitor, and this is a `{}`", monitor.ty);
+        }
+        let object = self.runtime_class("Object", span)?.ty();
+        let mut out = Vec::new();
+        let monitor = self.coerce(monitor, object);
+        let monitor = self.hold(scope, monitor, Storage::empty(), &mut out);
+        out.push(self.lock_call(span, "_d_monitorenter", monitor));
+        let leave = self.lock_call(span, "_d_monitorexit", monitor);
+        out.push(self.m.stmt(span, StmtKind::Finally(body, leave)));
+        Ok(self.block(span, &out))
+    }
+
+    /// Each bare `synchronized` has a global in which the runtime keeps its mutex.
+    fn critical_section(&mut self, scope: Scope, span: Span, body: Stmt) -> Stmt {
+        let (stem, pointer) = (self.name("__critsec"), self.m.void_pointer());
+        let head = Head::new(self.m, self.positional_name(scope.owner, stem, span), span, Some(scope.owner));
+        head.storage.set(Storage::STATIC | Storage::GSHARED);
+        let slot = self.local_expr(span, Var::new(self.m, head, VarKind::Global, Some(pointer)));
+        let address = self.m.expr(span, self.m.pointer_to(pointer), ExprKind::AddressOf(slot));
+        let (enter, leave) =
+            (self.lock_call(span, "_d_criticalenter2", address), self.lock_call(span, "_d_criticalexit", slot));
+        self.block(span, &[enter, self.m.stmt(span, StmtKind::Finally(body, leave))])
+    }
+
+    fn lock_call(&mut self, span: Span, name: &str, argument: Expr) -> Stmt {
+        let hook = self.c_function(name, self.m.void(), &[Param::of(argument.ty, Storage::empty())]);
+        let call = self.direct_call(span, hook, None, &[argument]);
+        self.expr_stmt(call)
+    }
+}

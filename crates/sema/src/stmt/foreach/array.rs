@@ -1,0 +1,69 @@
+//! `foreach` over slices and static arrays.
+
+use super::{CheckBody, Head, is_ref};
+use crate::prelude::*;
+
+impl Sema {
+    pub(super) fn loop_over_array(&mut self, head: Head, array: Expr, body: CheckBody) -> Checked<Stmt> {
+        let Head { scope, span, .. } = head;
+        let (index, value) = self.index_and_value(head)?;
+        let written = self.written_type(scope, value)?;
+        let element = array.ty.element().expect("it is an array");
+        if let Some(wanted) = written
+            .filter(|wanted| wanted.is_character() && element.is_character() && wanted.basic() != element.basic())
+        {
+            return self.loop_transcoding(head, array, wanted, body);
+        }
+        let index_type = index.map(|index| self.written_type(scope, index)).transpose()?.flatten();
+        if let Some(ty) = index_type.filter(|ty| !ty.is_integral()) {
+            fail!(self, span, "bad-foreach-variable", "the index of an array is an integer, not a `{ty}`");
+        }
+        let mut out = Vec::new();
+        let array = self.without_heap(scope, array, written)?;
+        let (element, known_length) = (array.ty.element().unwrap_or(element), array.ty.array_length());
+        let slice = if known_length.is_some() {
+            let place = if array.is_lvalue() { array } else { self.hold(scope, array, Storage::empty(), &mut out) };
+            self.m.expr(span, self.m.slice_of(element), ExprKind::Slice(place, None))
+        } else {
+            self.mark_scoped(array);
+            array
+        };
+        let slice = self.hold(scope, slice, Storage::empty(), &mut out);
+        let length = self.m.expr(span, self.m.size_t(), ExprKind::Length(slice));
+        let zero = self.size_expr(span, 0);
+        let counter = self.hold(scope, if head.is_reverse { length } else { zero }, Storage::empty(), &mut out);
+        let (first, limit) = if head.is_reverse { (zero, counter) } else { (counter, length) };
+        let counted = self.counting_loop(head, first, limit, &mut |sema, scope, counter, inner| {
+            // Only a `ref` index can take the counter out of bounds.
+            let base = if index.is_some_and(is_ref) { slice } else { sema.coerce(slice, sema.m.pointer_to(element)) };
+            if let Some(index) = index {
+                let position = index_type.filter(|_| !is_ref(index)).map_or(counter, |ty| sema.coerce(counter, ty));
+                let var = sema.declare_binding(scope, index, position, inner)?;
+                if let Some(length) = known_length.filter(|_| !var.ty().is_mutable()) {
+                    sema.variable_ranges.insert(var, (0, i128::from(length) - 1));
+                }
+            }
+            sema.declare_binding(
+                scope,
+                value,
+                sema.m.expr(value.span, element, ExprKind::Index(base, counter)),
+                inner,
+            )?;
+            body(sema, scope)
+        })?;
+        out.push(counted);
+        Ok(self.block(span, &out))
+    }
+
+    /// A literal that is only iterated over becomes a static array, of the variable's type if it can.
+    fn without_heap(&mut self, scope: Scope, array: Expr, wanted: Option<Type>) -> Checked<Expr> {
+        let (ExprKind::ArrayLiteral(elements @ [_, ..]), TypeKind::Slice(own)) = (array.kind, array.ty.kind) else {
+            return Ok(array);
+        };
+        let wanted = wanted.map(|wanted| self.m.array_of(wanted, elements.len() as u64));
+        match wanted.filter(|&wanted| self.expr_converts(scope, array, wanted).is_some()) {
+            Some(wanted) => self.convert(scope, array, wanted),
+            None => Ok(self.coerce(array, self.m.array_of(own, elements.len() as u64))),
+        }
+    }
+}

@@ -1,0 +1,592 @@
+//! Deducing template parameters by matching a type against a pattern.
+
+use ast::TemplateParameterKind as Kind;
+
+use crate::prelude::*;
+
+pub(super) struct Deduction {
+    pub scope: Scope,
+    pub params: &'static [ast::TemplateParameter],
+    pub values: &'static [Cell<Option<Entity>>],
+    /// The parameters before this one were given explicitly, and a call's arguments only have to convert to them.
+    pub given: usize,
+    /// Whether the patterns are a function's parameters, where `inout` stands for any constancy.
+    pub is_call: bool,
+    /// Arguments whose whole type a parameter took. Such a parameter can still widen, since they may convert.
+    tentative: SmallVec<[(usize, Expr); 4]>,
+}
+
+impl Deduction {
+    pub(super) fn new(
+        scope: Scope,
+        params: &'static [ast::TemplateParameter],
+        values: &'static [Cell<Option<Entity>>],
+    ) -> Self {
+        Self { scope, params, values, given: 0, is_call: false, tentative: SmallVec::new() }
+    }
+
+    /// False if the parameter already has another value.
+    pub(super) fn bind(&self, index: usize, value: Entity) -> bool {
+        self.values[index].replace(Some(value)).is_none_or(|earlier| earlier == value)
+    }
+
+    fn position(&self, name: Name) -> Option<usize> {
+        self.params.iter().position(|param| param.name == name)
+    }
+
+    pub(super) fn named_by(&self, pattern: &ast::Type) -> Option<usize> {
+        self.position(pattern.as_identifier()?)
+    }
+
+    fn named_by_argument(&self, pattern: ast::TypeOrExpr) -> Option<usize> {
+        match pattern {
+            ast::TypeOrExpr::Type(ty) => self.named_by(ty),
+            ast::TypeOrExpr::Expr(ast::Expr {
+                kind: ast::ExprKind::Ident(ast::Ident { name, args: None, .. }),
+                ..
+            }) => self.position(*name),
+            ast::TypeOrExpr::Expr(_) => None,
+        }
+    }
+
+    pub(super) fn mentions_unbound(&self, pattern: &ast::Type) -> bool {
+        self.mentions(pattern, &|index| self.values[index].get().is_none())
+    }
+
+    /// Whether a parameter that is not given explicitly stands where it could be deduced.
+    pub(super) fn mentions_deducible(&self, pattern: &ast::Type) -> bool {
+        self.mentions(pattern, &|index| index >= self.given)
+    }
+
+    fn mentions(&self, pattern: &ast::Type, counts: &dyn Fn(usize) -> bool) -> bool {
+        let in_argument = |&argument: &ast::TypeOrExpr| match argument {
+            ast::TypeOrExpr::Type(ty) => self.mentions(ty, counts),
+            ast::TypeOrExpr::Expr(_) => self.named_by_argument(argument).is_some_and(counts),
+        };
+        match pattern.kind {
+            ast::TypeKind::Basic(_) => false,
+            ast::TypeKind::Named(root, segments) => segments.iter().enumerate().any(|(place, segment)| match segment {
+                ast::Segment::Ident(ident) => {
+                    place == 0 && matches!(root, ast::TypeRoot::Scope) && self.position(ident.name).is_some_and(counts)
+                        || ident.args.is_some_and(|arguments| arguments.iter().any(in_argument))
+                }
+                ast::Segment::Index(index) => in_argument(index),
+            }),
+            ast::TypeKind::Qualified(_, inner)
+            | ast::TypeKind::Pointer(inner)
+            | ast::TypeKind::Array(inner)
+            | ast::TypeKind::Vector(inner)
+            | ast::TypeKind::Slice(inner, ..) => self.mentions(inner, counts),
+            ast::TypeKind::Index(inner, index) => self.mentions(inner, counts) || in_argument(&index),
+            ast::TypeKind::Function(signature)
+            | ast::TypeKind::FunctionPointer(signature)
+            | ast::TypeKind::Delegate(signature) => signature
+                .params
+                .iter()
+                .filter_map(|param| param.ty)
+                .chain(signature.return_type)
+                .any(|ty| self.mentions(ty, counts)),
+        }
+    }
+}
+
+/// The level of a match that is made under a pointer or a slice, where no conversion is possible.
+fn without_conversion(level: Match) -> Match {
+    if level == Match::Convert { Match::None } else { level }
+}
+
+impl Sema {
+    /// Matches `ty` against `pattern` with `outer` applied to it. `source` is the argument that has the type, if any.
+    pub(super) fn deduce(
+        &mut self,
+        deduction: &mut Deduction,
+        ty: Type,
+        pattern: &'static ast::Type,
+        outer: Qualifiers,
+        source: Option<Expr>,
+    ) -> Match {
+        if let ast::TypeKind::Qualified(qualifiers, inner) = pattern.kind {
+            return self.deduce(deduction, ty, inner, outer.with(qualifiers_of(qualifiers)), source);
+        }
+        if let Some(index) = deduction.named_by(pattern).filter(|&index| index >= deduction.given) {
+            return self.deduce_parameter(deduction, index, ty, outer, source);
+        }
+        if !deduction.mentions_deducible(pattern) {
+            return self.match_closed(deduction, ty, pattern, outer, source);
+        }
+        let saved: SmallVec<[Option<Entity>; 8]> = deduction.values.iter().map(Cell::get).collect();
+        let level = self.deduce_structure(deduction, ty, pattern, outer, source);
+        if level != Match::None {
+            return level;
+        }
+        deduction.values.iter().zip(saved).for_each(|(value, saved)| value.set(saved));
+        let key = (ty, self.names.this);
+        if self.alias_this_stack.contains(&key) {
+            return Match::None;
+        }
+        let substitute =
+            if ty.as_enum().is_some() { Some(ty.base()).filter(|&base| base != ty) } else { self.alias_this_type(ty) };
+        self.alias_this_stack.push(key);
+        let level =
+            substitute.map_or(Match::None, |substitute| self.deduce(deduction, substitute, pattern, outer, None));
+        self.alias_this_stack.pop();
+        level.min(Match::Convert)
+    }
+
+    /// A pattern with nothing to deduce is an ordinary type.
+    fn match_closed(
+        &mut self,
+        deduction: &mut Deduction,
+        ty: Type,
+        pattern: &'static ast::Type,
+        outer: Qualifiers,
+        source: Option<Expr>,
+    ) -> Match {
+        let Some(wanted) = self.attempt(|sema| sema.resolve_type(deduction.scope, pattern)) else { return Match::None };
+        let wanted = self.m.qualify(wanted, outer);
+        match source {
+            _ if wanted == ty => Match::Exact,
+            // The call itself will be matched.
+            Some(_) => Match::Const,
+            None if deduction.is_call && wanted.has_inout() => Match::Const,
+            None => self.type_converts(ty, wanted).min(Match::Const),
+        }
+    }
+
+    fn deduce_parameter(
+        &mut self,
+        deduction: &mut Deduction,
+        index: usize,
+        ty: Type,
+        pattern: Qualifiers,
+        source: Option<Expr>,
+    ) -> Match {
+        if matches!(deduction.params[index].kind, Kind::Value(_) | Kind::Sequence) {
+            return Match::None;
+        }
+        let (have, shared) = (ty.qualifiers, ty.qualifiers & Qualifiers::SHARED);
+        let (level, rest) = if pattern.is_empty() || ty.is_function() {
+            (Match::Exact, have)
+        } else if deduction.is_call
+            && pattern.contains(Qualifiers::INOUT)
+            && (!pattern.contains(Qualifiers::SHARED) || have.intersects(Qualifiers::SHARED | Qualifiers::IMMUTABLE))
+        {
+            (if have == pattern { Match::Exact } else { Match::Const }, shared - pattern)
+        } else if have == pattern || have.contains(pattern) && pattern.contains(Qualifiers::SHARED) {
+            (Match::Exact, have - pattern)
+        } else if have.contains(pattern) || have.converts_to(pattern | shared) {
+            (Match::Const, shared - pattern)
+        } else if source.is_some() && ty.as_class().is_none() {
+            (Match::Convert, Qualifiers::MUTABLE)
+        } else {
+            return Match::None;
+        };
+        let mut found = self.m.requalify(ty, rest);
+        if deduction.is_call && pattern.contains(Qualifiers::INOUT) && !have.is_empty() {
+            // `inout(T)` takes the constancy at every level that has it.
+            found = self.without_constancy(found, have - Qualifiers::SHARED);
+        }
+        level.min(self.merge_deduced(deduction, index, found, source))
+    }
+
+    fn without_constancy(&self, ty: Type, constancy: Qualifiers) -> Type {
+        let kind = self.m.map_next(ty.kind, |next| {
+            if next.qualifiers.contains(Qualifiers::INOUT) { self.without_constancy(next, constancy) } else { next }
+        });
+        match kind {
+            TypeKind::Array(element, length) => self.m.array_of(element, length),
+            _ => self.m.make_type(kind, ty.qualifiers - constancy),
+        }
+    }
+
+    /// Reconciles `found` with what other arguments have said about the parameter.
+    fn merge_deduced(&mut self, deduction: &mut Deduction, index: usize, found: Type, source: Option<Expr>) -> Match {
+        let earlier: SmallVec<[Expr; 2]> =
+            deduction.tentative.iter().filter(|entry| entry.0 == index).map(|entry| entry.1).collect();
+        let known = deduction.values[index].get();
+        match source {
+            Some(source) if known.is_none() || !earlier.is_empty() => deduction.tentative.push((index, source)),
+            Some(_) => {}
+            None => deduction.tentative.retain(|entry| entry.0 != index),
+        }
+        let known = match known {
+            Some(Entity::Type(known)) if known != found => known,
+            Some(Entity::Type(_)) | None => {
+                deduction.values[index].set(Some(Entity::Type(found)));
+                return Match::Exact;
+            }
+            Some(_) => return Match::None,
+        };
+        let scope = deduction.scope.with(ScopeFlags::UNEVALUATED);
+        let merged = match (source, earlier.first()) {
+            (Some(_), None) => Some(known),
+            (None, Some(_)) => Some(found),
+            (Some(source), Some(&first)) => {
+                let widens = earlier.iter().all(|&other| self.expr_converts(scope, other, found) != Match::None);
+                let narrows = self.expr_converts(scope, source, known) != Match::None;
+                let (left, right) =
+                    (self.placeholder(first.span, known, false), self.placeholder(first.span, found, false));
+                let common =
+                    if widens == narrows { self.common_type(scope, left, right).map(|pair| pair.0.ty) } else { None };
+                common.or(if narrows { Some(known) } else { widens.then_some(found) })
+            }
+            (None, None) if deduction.is_call && self.const_converts(found, known) >= Match::Const => Some(known),
+            (None, None) => (deduction.is_call && self.const_converts(known, found) >= Match::Const).then_some(found),
+        };
+        merged
+            .inspect(|&merged| deduction.values[index].set(Some(Entity::Type(merged))))
+            .map_or(Match::None, |_| Match::Const)
+    }
+
+    fn deduce_structure(
+        &mut self,
+        deduction: &mut Deduction,
+        ty: Type,
+        pattern: &'static ast::Type,
+        outer: Qualifiers,
+        source: Option<Expr>,
+    ) -> Match {
+        match (pattern.kind, ty.kind) {
+            (ast::TypeKind::Array(inner) | ast::TypeKind::Index(inner, _), TypeKind::Slice(element))
+                if let Some(source) = source
+                    && let Some(level) =
+                        self.deduce_from_literal(deduction, source, element, pattern, inner, outer) =>
+            {
+                level
+            }
+            (ast::TypeKind::Pointer(inner), TypeKind::Pointer(next))
+            | (ast::TypeKind::Array(inner), TypeKind::Slice(next)) => {
+                self.deduce_referent(deduction, next, inner, outer)
+            }
+            (ast::TypeKind::Array(inner), TypeKind::Array(element, _)) => {
+                self.deduce_referent(deduction, element, inner, outer).min(Match::Convert)
+            }
+            (ast::TypeKind::Index(inner, length), TypeKind::Array(element, actual)) => {
+                let level = self.deduce_length(deduction, length, actual);
+                if level == Match::None { level } else { self.deduce_referent(deduction, element, inner, outer) }
+            }
+            (ast::TypeKind::Index(inner, ast::TypeOrExpr::Type(key_pattern)), TypeKind::Assoc { key, value }) => {
+                // The key has the qualifiers of the whole only if the pattern gives them to it.
+                let level = without_conversion(self.deduce(deduction, key, key_pattern, Qualifiers::MUTABLE, None));
+                if level == Match::None {
+                    level
+                } else {
+                    level.min(self.deduce_referent(deduction, value, inner, outer))
+                }
+            }
+            (ast::TypeKind::Vector(inner), TypeKind::Vector(array)) => {
+                self.deduce(deduction, self.m.qualify(array, ty.qualifiers), inner, outer, None)
+            }
+            (ast::TypeKind::Function(written), TypeKind::Function(signature)) => {
+                self.deduce_signature(deduction, signature, written)
+            }
+            (ast::TypeKind::FunctionPointer(written), TypeKind::Pointer(function))
+            | (ast::TypeKind::Delegate(written), TypeKind::Delegate(function))
+                if function.is_function() =>
+            {
+                self.deduce_signature(deduction, function.signature().expect("it is a function"), written)
+            }
+            (ast::TypeKind::Delegate(written), TypeKind::Pointer(function))
+                if source.is_some_and(
+                    |source| matches!(source.kind, ExprKind::FunctionAddress(func) if self.is_literal(func)),
+                ) =>
+            {
+                self.deduce_signature(deduction, function.signature().expect("it is a function"), written)
+                    .min(Match::Convert)
+            }
+            (ast::TypeKind::Named(..), _) => self.deduce_named(deduction, ty, pattern),
+            _ => Match::None,
+        }
+    }
+
+    fn deduce_referent(
+        &mut self,
+        deduction: &mut Deduction,
+        referent: Type,
+        pattern: &'static ast::Type,
+        outer: Qualifiers,
+    ) -> Match {
+        let is_void = matches!(pattern.kind, ast::TypeKind::Basic(ast::BasicType::Void));
+        let level = self.deduce(deduction, referent, pattern, outer, None);
+        if is_void && level == Match::None { Match::Convert } else { without_conversion(level) }
+    }
+
+    /// An array literal's elements can each convert, and the length of a literal or of a constant slice is known.
+    fn deduce_from_literal(
+        &mut self,
+        deduction: &mut Deduction,
+        source: Expr,
+        element: Type,
+        pattern: &ast::Type,
+        inner: &'static ast::Type,
+        outer: Qualifiers,
+    ) -> Option<Match> {
+        let mut level = Match::Exact;
+        if let ast::TypeKind::Index(_, length) = pattern.kind {
+            let actual = self.known_length(source)?;
+            level = self.deduce_length(deduction, length, actual).min(Match::Convert);
+        }
+        let elements = match source.kind {
+            ExprKind::ArrayLiteral([]) if element.is_void() && !deduction.mentions_unbound(inner) => {
+                return Some(level);
+            }
+            ExprKind::ArrayLiteral([]) if element.is_void() && deduction.named_by(inner).is_some() => {
+                return Some(level.min(self.deduce(
+                    deduction,
+                    element,
+                    inner,
+                    outer,
+                    Some(self.m.expr(source.span, self.m.noreturn(), ExprKind::Null)),
+                )));
+            }
+            ExprKind::ArrayLiteral(elements) if !elements.is_empty() => elements,
+            _ => {
+                return (level != Match::Exact)
+                    .then(|| level.min(self.deduce_referent(deduction, element, inner, outer)));
+            }
+        };
+        Some(
+            elements
+                .iter()
+                .take(16)
+                .fold(level, |level, &value| level.min(self.deduce(deduction, element, inner, outer, Some(value)))),
+        )
+    }
+
+    fn deduce_length(&mut self, deduction: &mut Deduction, pattern: ast::TypeOrExpr, actual: u64) -> Match {
+        let span = pattern.span();
+        let is_same = match deduction.named_by_argument(pattern) {
+            Some(index) if matches!(deduction.params[index].kind, Kind::Value(_) | Kind::Alias(_)) => {
+                match deduction.values[index].get() {
+                    Some(Entity::Value(known)) => known.0.as_int() == Some(actual),
+                    _ => deduction.bind(index, Entity::value(self.size_expr(span, actual))),
+                }
+            }
+            Some(_) => false,
+            None => {
+                let scope = deduction.scope.with(ScopeFlags::COMPILE_TIME);
+                let wanted = self.attempt(|sema| {
+                    let operand = sema.resolve_operand(scope, pattern)?;
+                    let value = sema.to_value(scope, span, operand)?;
+                    sema.evaluate_size(scope, value)
+                });
+                wanted.map_or(deduction.is_call, |wanted| wanted == actual)
+            }
+        };
+        if is_same { Match::Exact } else { Match::None }
+    }
+
+    fn deduce_signature(
+        &mut self,
+        deduction: &mut Deduction,
+        signature: &Signature,
+        written: &'static ast::Signature,
+    ) -> Match {
+        let wanted = storage_of(written.attrs.storage) & Storage::INFERABLE;
+        let has = if signature.attributes.contains(Storage::TRUSTED) {
+            signature.attributes | Storage::SAFE
+        } else {
+            signature.attributes
+        };
+        if !has.contains(wanted) || (signature.variadic == Variadic::None) != (written.variadic == ast::Variadic::None)
+        {
+            return Match::None;
+        }
+        let mut level = written
+            .return_type
+            .map_or(Match::Exact, |result| self.deduce(deduction, signature.result, result, Qualifiers::MUTABLE, None));
+        let mut params = signature.params;
+        for (place, param) in written.params.iter().enumerate() {
+            let Some(pattern) = param.ty else { return Match::None };
+            if let Some(index) =
+                deduction.named_by(pattern).filter(|&index| matches!(deduction.params[index].kind, Kind::Sequence))
+            {
+                let Some((taken, rest)) =
+                    params.len().checked_sub(written.params.len() - place - 1).map(|count| params.split_at(count))
+                else {
+                    return Match::None;
+                };
+                params = rest;
+                if !deduction
+                    .bind(index, Entity::Sequence(self.m.collect(taken.iter().map(|param| Entity::Type(param.ty)))))
+                {
+                    return Match::None;
+                }
+                continue;
+            }
+            let Some((actual, rest)) = params.split_first() else { return Match::None };
+            params = rest;
+            let passing = Storage::REF | Storage::OUT | Storage::LAZY;
+            if storage_of(param.attrs.storage) & passing != actual.storage & passing {
+                return Match::None;
+            }
+            let constancy = if param.attrs.storage.contains(ast::StorageClasses::IN) {
+                Qualifiers::CONST
+            } else {
+                Qualifiers::MUTABLE
+            };
+            let found =
+                self.deduce(deduction, actual.ty, pattern, qualifiers_of(param.attrs.storage).with(constancy), None);
+            level = level.min(if deduction.is_call { found.max(Match::Const) } else { found });
+        }
+        if params.is_empty() { level } else { Match::None }
+    }
+
+    /// `T!(A, B)` against an instance, or a class that derives from one.
+    fn deduce_named(&mut self, deduction: &mut Deduction, ty: Type, pattern: &'static ast::Type) -> Match {
+        if let Some(instance) = self.instance_of(Entity::Type(ty)) {
+            let saved: SmallVec<[Option<Entity>; 8]> = deduction.values.iter().map(Cell::get).collect();
+            let level = self.deduce_instance(deduction, instance, pattern);
+            if level != Match::None {
+                return level;
+            }
+            deduction.values.iter().zip(saved).for_each(|(value, saved)| value.set(saved));
+        }
+        if let TypeKind::Class(class) = ty.kind
+            && self.attempt(|sema| sema.bases(class)).is_some()
+            && class
+                .base
+                .get()
+                .iter()
+                .chain(class.interfaces.get())
+                .any(|base| self.deduce_named(deduction, base.ty(), pattern) != Match::None)
+        {
+            return Match::Convert;
+        }
+        // An alias template, or a member of a parameter, is only a type once its arguments are known.
+        if deduction.mentions_unbound(pattern) {
+            Match::None
+        } else {
+            self.match_closed(deduction, ty, pattern, ty.qualifiers, None)
+        }
+    }
+
+    pub(super) fn deduce_instance(
+        &mut self,
+        deduction: &mut Deduction,
+        instance: Instance,
+        pattern: &'static ast::Type,
+    ) -> Match {
+        let ast::TypeKind::Named(
+            root,
+            &[ref prefix @ .., ast::Segment::Ident(&ast::Ident { span, name, args: Some(patterns) })],
+        ) = pattern.kind
+        else {
+            return Match::None;
+        };
+        let is_same_template =
+            match deduction.position(name).filter(|_| prefix.is_empty() && matches!(root, ast::TypeRoot::Scope)) {
+                Some(index) if deduction.values[index].get().is_none() => {
+                    matches!(deduction.params[index].kind, Kind::Alias(_))
+                        && deduction.bind(index, Entity::Symbol(instance.template.into()))
+                }
+                _ => {
+                    let scope = deduction.scope;
+                    let named = self.attempt(|sema| {
+                        sema.resolve_template_name(scope, span, root, prefix, name)
+                            .and_then(|symbol| sema.overloads(symbol))
+                    });
+                    named.is_some_and(|templates| templates.contains(&instance.template.into()))
+                }
+            };
+        if !is_same_template {
+            return Match::None;
+        }
+        let mut flat = SmallVec::<[Entity; 8]>::new();
+        for argument in self.bound_arguments(instance) {
+            if let Some(Entity::Sequence(elements)) = argument.get() {
+                flat.extend_from_slice(elements)
+            } else {
+                flat.extend(argument.get())
+            }
+        }
+        let mut rest = &flat[..];
+        for &written in patterns {
+            let Some(taken) = self.deduce_argument(deduction, written, rest) else { return Match::None };
+            rest = &rest[taken..];
+        }
+        let params = self.template_state(instance.template).syntax.params;
+        let are_defaults = rest.is_empty()
+            || params.len() == flat.len()
+                && params[params.len() - rest.len()..].iter().all(|param| param.default.is_some());
+        if are_defaults { Match::Exact } else { Match::None }
+    }
+
+    /// Matches one written argument against the first of `actual`, and gives how many it stands for.
+    fn deduce_argument(
+        &mut self,
+        deduction: &mut Deduction,
+        written: ast::TypeOrExpr,
+        actual: &[Entity],
+    ) -> Option<usize> {
+        if let Some(index) = deduction.named_by_argument(written) {
+            let (value, count) = match (deduction.params[index].kind, actual.first()) {
+                (Kind::Sequence, _) => (Entity::Sequence(self.m.slice(actual)), actual.len()),
+                (Kind::Type | Kind::This, Some(&Entity::Type(ty))) if index >= deduction.given => {
+                    let is_call = std::mem::replace(&mut deduction.is_call, false);
+                    let level = self.merge_deduced(deduction, index, ty, None);
+                    deduction.is_call = is_call;
+                    return (level != Match::None).then_some(1);
+                }
+                (Kind::Value(_), Some(Entity::Type(_)))
+                | (Kind::Type | Kind::This, Some(Entity::Value(_) | Entity::Symbol(_)))
+                | (_, None) => return None,
+                (_, Some(&first)) => (first, 1),
+            };
+            let known = deduction.values[index].get();
+            deduction.values[index].set(known.or(Some(value)));
+            return known.is_none_or(|known| self.is_same_argument(known, value)).then_some(count);
+        }
+        if let (ast::TypeOrExpr::Type(pattern), Some(&Entity::Type(ty))) = (written, actual.first())
+            && deduction.mentions_deducible(pattern)
+        {
+            return (self.deduce(deduction, ty, pattern, Qualifiers::MUTABLE, None) == Match::Exact).then_some(1);
+        }
+        let (scope, written) = (deduction.scope, self.m.slice(&[written]));
+        let wanted = self.attempt(|sema| sema.resolve_entities(scope, written))?;
+        (wanted.len() <= actual.len()
+            && wanted.iter().zip(actual).all(|(&wanted, &actual)| self.is_same_argument(wanted, actual)))
+        .then_some(wanted.len())
+    }
+
+    fn is_same_argument(&mut self, left: Entity, right: Entity) -> bool {
+        match (self.constant_for(left), self.constant_for(right)) {
+            (Entity::Value(left), Entity::Value(right)) => left.0.is_same_constant(right.0),
+            (left, right) => left == right,
+        }
+    }
+
+    /// The value of a manifest constant; anything else as it is.
+    pub(super) fn constant_for(&mut self, entity: Entity) -> Entity {
+        match entity {
+            Entity::Symbol(Symbol::Var(var)) if var.kind == VarKind::Constant => {
+                self.known_value(var).map_or(entity, Entity::value)
+            }
+            _ => entity,
+        }
+    }
+
+    /// The template that `root.prefix.name` names.
+    pub(super) fn resolve_template_name(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        root: &'static ast::TypeRoot,
+        prefix: &'static [ast::Segment],
+        name: Name,
+    ) -> Checked<Symbol> {
+        let operand = match (root, prefix) {
+            (ast::TypeRoot::Scope, []) => self.lookup_template(scope, span, name)?,
+            (ast::TypeRoot::Module, []) => self.lookup_template(scope.chain().last().unwrap_or(scope), span, name)?,
+            _ => {
+                let outer = self.resolve_named(scope, span, root, prefix)?;
+                self.try_member(scope, span, outer, name)?
+            }
+        };
+        match operand.map(Operand::callable) {
+            Some(Some(callable)) => Ok(callable.symbol),
+            Some(None) => fail!(self, span, "not-a-template", "`{name}` is not a template"),
+            None => Err(self.undefined_name(span, name)),
+        }
+    }
+}

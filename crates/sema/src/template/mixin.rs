@@ -1,0 +1,75 @@
+//! Template mixins.
+
+use super::instantiate::values_of;
+use crate::prelude::*;
+use crate::scope::TemplateArguments;
+
+impl Sema {
+    /// Declares the members of a template in the scope of `origin`, which is also where they look names up.
+    pub(crate) fn mix_in(
+        &mut self,
+        origin: Origin,
+        span: Span,
+        syntax: &'static ast::TemplateMixin,
+    ) -> Checked<Instance> {
+        let Origin { scope, attrs } = origin;
+        let (template, bound) = self.choose_mixin(scope, span, syntax.template)?;
+        let template_syntax = self.template_state(template).syntax;
+        let home = scope.home();
+        let name = syntax.name.unwrap_or_else(|| self.name(&format!("__mixin{}", names_in(home) + 1)));
+        let arguments = scope.child(
+            self.m,
+            ScopeKind::Arguments(
+                self.m.alloc(TemplateArguments { params: template_syntax.params, values: values_of(bound) }),
+            ),
+        );
+        let identity = self.identity_of(bound);
+        let head = self.new_head(scope, attrs, name, span);
+        let mixin = self.new_instance(head, span, template, self.m.slice(&identity), arguments, 0);
+        let members = arguments.enter_mixin(self.m, mixin);
+        self.instance_state(mixin).scope.set(Some(members));
+        self.enter(scope, mixin.into());
+        self.declare_members(members, attrs, template_syntax.members);
+        home.table.borrow_mut().extra().mixins.push(mixin.into());
+        if home.parent().is_none() {
+            self.module_state(scope.module).imported_names.borrow_mut().clear();
+        }
+        self.nested(span, |sema| sema.expand_all(members))?;
+        Ok(mixin)
+    }
+
+    fn choose_mixin(&mut self, scope: Scope, span: Span, written: &'static ast::Type) -> Checked<(Template, Scope)> {
+        let (symbol, arguments) = match written.kind {
+            ast::TypeKind::Named(root, [prefix @ .., ast::Segment::Ident(last)]) => (
+                self.resolve_template_name(scope, span, root, prefix, last.name)?,
+                self.resolve_entities(scope, last.args.unwrap_or_default())?,
+            ),
+            _ => match self.resolve_operand(scope, ast::TypeOrExpr::Type(written))?.callable() {
+                Some(callable) => (callable.symbol, Vec::new()),
+                None => fail!(self, span, "not-a-template", "`{written}` is not a template"),
+            },
+        };
+        let templates = self.templates_of(span, symbol)?;
+        let mut matches = Vec::new();
+        for &template in &templates {
+            if let Some((level, bound)) = self.match_explicit(scope, span, template, &arguments)?
+                && self.constraint_holds(span, template, bound, 0)?
+            {
+                matches.push((level, template, bound));
+            }
+        }
+        let best = matches.iter().map(|found| found.0).max();
+        matches.retain(|found| Some(found.0) == best);
+        match self.most_specialized(span, &matches.iter().map(|found| found.1).collect::<Vec<_>>())? {
+            Some(index) => Ok((matches[index].1, matches[index].2)),
+            None => Err(self.no_template_matches(span, symbol, &templates, &arguments)),
+        }
+    }
+}
+
+/// What ldc2 counts to number an unnamed mixin: the names in the scope, with each package that it imports from.
+fn names_in(scope: Scope) -> usize {
+    let table = scope.table.borrow();
+    let imports = table.extra.iter().flat_map(|extra| &extra.imports);
+    table.len() + imports.map(|import| import.root).collect::<FxHashSet<_>>().len()
+}

@@ -1,0 +1,176 @@
+//! `__traits` and `is`: questions that a program asks about itself.
+
+mod argument_types;
+mod function;
+mod is;
+mod member;
+mod symbol;
+mod target;
+mod types;
+
+use crate::prelude::*;
+
+/// One `__traits(...)`, with its arguments resolved and sequences among them flattened.
+#[derive(Clone, Copy)]
+struct Query<'a> {
+    scope: Scope,
+    span: Span,
+    name: &'static str,
+    arguments: &'a [Operand],
+}
+
+/// The answer of a family of traits, if the trait is one of its own.
+type Answer = Checked<Option<Operand>>;
+
+impl Sema {
+    pub(crate) fn check_traits(&mut self, scope: Scope, syntax: &'static ast::Traits) -> Checked<Operand> {
+        let (span, name) = (syntax.span, syntax.name.as_str());
+        if name == "compiles" {
+            let compiles =
+                !syntax.args.is_empty() && syntax.args.iter().all(|&argument| self.compiles(scope, argument));
+            return Ok(Operand::Value(self.bool_expr(span, compiles)));
+        }
+        let is_evaluated = matches!(name, "getMember" | "child");
+        let inner =
+            if is_evaluated { scope } else { scope.with(ScopeFlags::UNEVALUATED) }.without(ScopeFlags::CONDITION);
+        let sees_hidden = matches!(name, "getVisibility" | "getProtection");
+        let inner = if sees_hidden { inner.with(ScopeFlags::IGNORE_VISIBILITY) } else { inner };
+        let mut arguments = SmallVec::<[Operand; 4]>::new();
+        for &argument in syntax.args {
+            if name == "isDeprecated"
+                && let Some(symbol) = self.declared_by_name(scope, argument)
+            {
+                arguments.push(Operand::Symbol(symbol));
+                continue;
+            }
+            match self.resolve_operand(inner, argument)? {
+                Operand::Sequence(elements) if name != "isSame" => {
+                    arguments.extend(elements.iter().map(|&element| self.entity_operand(element)))
+                }
+                operand => arguments.push(operand),
+            }
+        }
+        let query = Query { scope, span, name, arguments: &arguments };
+        for family in
+            [Self::member_trait, Self::type_trait, Self::symbol_trait, Self::function_trait, Self::target_trait]
+        {
+            if let Some(answer) = family(self, query)? {
+                return Ok(answer);
+            }
+        }
+        fail!(self, span, "unknown-trait", "there is no trait `{name}`")
+    }
+
+    fn compiles(&mut self, scope: Scope, argument: ast::TypeOrExpr) -> bool {
+        let flags = ScopeFlags::COMPILE_TIME | ScopeFlags::CONDITION;
+        let scope =
+            scope.child(self.m, ScopeKind::Local).without(flags).with(ScopeFlags::UNEVALUATED | ScopeFlags::COMPILES);
+        let attempt = |sema: &mut Self| match sema.resolve_operand(scope, argument)? {
+            Operand::Value(value) => sema.check_promised_expr(scope, value),
+            Operand::Symbol(symbol @ Symbol::Var(_)) => sema.check_usable(scope, argument.span(), symbol),
+            operand @ Operand::Callable(_) => sema.operand_type(scope, argument.span(), operand).map(drop),
+            _ => Ok(()),
+        };
+        self.speculate(attempt).is_some()
+    }
+
+    /// What a plain name is declared as, before an alias is followed or a deprecation is reported.
+    fn declared_by_name(&mut self, scope: Scope, argument: ast::TypeOrExpr) -> Option<Symbol> {
+        let ast::TypeOrExpr::Type(ty) = argument else { return None };
+        let name = ty.as_identifier()?;
+        match scope.chain().find_map(|level| level.table.borrow().get(self.m, name))? {
+            Entity::Symbol(symbol) if symbol.has(Storage::DEPRECATED) => Some(symbol),
+            _ => None,
+        }
+    }
+
+    fn exactly<const N: usize>(&mut self, query: Query) -> Checked<[Operand; N]> {
+        let (name, count) = (query.name, query.arguments.len());
+        query
+            .arguments
+            .try_into()
+            .map_err(|_| error!(self, query.span, "bad-trait-arguments", "`{name}` takes {N} arguments, not {count}"))
+    }
+
+    fn wrong_argument<T>(&mut self, query: Query, wanted: &'static str) -> Checked<T> {
+        let name = query.name;
+        fail!(self, query.span, "bad-trait-arguments", "`{name}` needs {wanted}")
+    }
+
+    /// The declaration that an operand names, or whose value it is.
+    fn symbol_of(&mut self, operand: Operand) -> Checked<Option<Symbol>> {
+        Ok(match operand {
+            Operand::Callable(&Callable { symbol, explicit: Some(arguments), .. }) => {
+                let scope = self.object_scope()?.with(ScopeFlags::UNEVALUATED);
+                let instance = self.instantiate_explicitly(scope, symbol.span, symbol, arguments)?;
+                return self.symbol_of(self.entity_operand(instance));
+            }
+            Operand::Symbol(symbol) | Operand::Callable(&Callable { symbol, .. }) => match symbol {
+                Symbol::Overloads(_) => self.overloads(symbol)?.first().copied(),
+                _ => Some(symbol),
+            },
+            Operand::Type(ty) => ty.as_enum().map(Symbol::from).or_else(|| ty.aggregate().map(Symbol::from)),
+            Operand::Value(value) => match value.kind {
+                ExprKind::Var(var) | ExprKind::Field(_, var) => Some(var.into()),
+                ExprKind::Paint(inner) | ExprKind::Comma(_, inner) => return self.symbol_of(Operand::Value(inner)),
+                ExprKind::FunctionAddress(func) | ExprKind::Delegate { func, .. } if func.kind == FuncKind::Literal => {
+                    Some(func.into())
+                }
+                ExprKind::Unresolved(&(symbol, _)) => Some(symbol),
+                _ => None,
+            },
+            Operand::Sequence(_) => None,
+        })
+    }
+
+    fn only_symbol(&mut self, query: Query) -> Checked<Symbol> {
+        let [operand] = self.exactly(query)?;
+        self.symbol_of(operand)?.map_or_else(|| self.wrong_argument(query, "a symbol"), Ok)
+    }
+
+    fn only_type(&mut self, query: Query) -> Checked<Type> {
+        let [operand] = self.exactly(query)?;
+        self.type_of_argument(query, operand)
+    }
+
+    fn type_of_argument(&mut self, query: Query, operand: Operand) -> Checked<Type> {
+        match operand {
+            Operand::Type(ty) => Ok(ty),
+            _ => self.operand_type(query.scope.with(ScopeFlags::UNEVALUATED), query.span, operand),
+        }
+    }
+
+    fn text_argument(&mut self, query: Query, operand: Operand) -> Checked<String> {
+        self.evaluate_text(query.scope.without(ScopeFlags::UNEVALUATED), query.span, operand)
+    }
+
+    fn verdict(&self, query: Query, value: bool) -> Answer {
+        Ok(Some(Operand::Value(self.bool_expr(query.span, value))))
+    }
+
+    /// True if there are arguments, and `test` holds for each.
+    fn verdict_on_each(&mut self, query: Query, mut test: impl FnMut(&mut Self, Operand) -> Checked<bool>) -> Answer {
+        for &argument in query.arguments {
+            if !test(self, argument)? {
+                return self.verdict(query, false);
+            }
+        }
+        self.verdict(query, !query.arguments.is_empty())
+    }
+
+    fn text_answer(&self, query: Query, text: &str) -> Answer {
+        Ok(Some(Operand::Value(self.string_expr(query.span, text))))
+    }
+
+    fn size_answer(&self, query: Query, size: u64) -> Answer {
+        Ok(Some(Operand::Value(self.size_expr(query.span, size))))
+    }
+
+    fn sequence_answer(&self, elements: impl IntoIterator<Item = Entity>) -> Answer {
+        Ok(Some(Operand::Sequence(self.m.slice(&elements.into_iter().collect::<Vec<_>>()))))
+    }
+
+    fn texts_answer(&self, query: Query, texts: impl IntoIterator<Item = &'static str>) -> Answer {
+        self.sequence_answer(texts.into_iter().map(|text| Entity::value(self.string_expr(query.span, text))))
+    }
+}
