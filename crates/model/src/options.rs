@@ -27,6 +27,8 @@ pub struct Options {
     pub warnings: Strictness,
     pub deprecations: Strictness,
     pub ignore_unknown_pragmas: bool,
+    /// `-verrors-spec`.
+    pub shows_speculative_errors: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -93,6 +93,13 @@ impl Log {
     }
 }
 
+fn show_speculative(model: &Model, entry: &Entry) {
+    match entry {
+        Entry::Error(make) => eprint!("(speculative) {}", make().render(model.sources)),
+        Entry::Failure(failure) => failure.entries.iter().for_each(|entry| show_speculative(model, entry)),
+    }
+}
+
 impl Sema {
     pub fn error_count(&self) -> usize {
         self.log.errors
@@ -152,6 +159,9 @@ impl Sema {
         self.log.depth -= 1;
         let value = result.ok().filter(|_| self.log.mark() == mark);
         if value.is_none() {
+            if self.m.options.shows_speculative_errors {
+                self.log.entries[mark..].iter().for_each(|entry| show_speculative(self.m, entry));
+            }
             self.log.discard(mark);
             self.pending.truncate(pending);
         }

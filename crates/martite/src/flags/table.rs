@@ -138,6 +138,7 @@ const MESSAGES: &[Flag] = &[
     flag("dw", "Show deprecations (the default)", Switch(|c, on| pick(&mut c.options.deprecations, on, Strictness::Inform))),
     flag("de", "Make deprecations errors", Switch(|c, on| pick(&mut c.options.deprecations, on, Strictness::Error))),
     flag("verrors=count", "Stop after this many errors (20; 0 never stops)", Value(|c, v| set(&mut c.messages.limit, number(v)?))),
+    flag("verrors-spec", "Also show the errors that make `is` and `__traits(compiles)` false", Switch(|c, on| c.options.shows_speculative_errors = on)),
     flag("vcolumns", "Show columns (the default)", Switch(|c, on| c.messages.omits_columns = !on)),
     flag("verrors-context", "Show the source line (the default)", Switch(|c, on| c.messages.omits_context = !on)),
     flag("verror-style=digitalmars|gnu", "How places are written",

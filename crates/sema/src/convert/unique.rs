@@ -79,6 +79,27 @@ impl Sema {
         })
     }
 
+    /// What a pure function returns is unique if no parameter can lead to it, so it may become `immutable` or `inout`.
+    pub(crate) fn isolated_result(&mut self, scope: Scope, func: Func, value: Expr, to: Type) -> Expr {
+        let signature = func.signature();
+        if value.ty == to
+            || !signature.attributes.contains(Storage::PURE)
+            || matches!(func.context.get(), Context::Frame(_))
+            || self.expr_converts(scope, value, to).is_some()
+        {
+            return value;
+        }
+        let this = self.func_state(func).this.get().map(|this| Param::of(this.ty(), Storage::REF));
+        if signature.params.iter().chain(&this).any(|param| self.may_lead_to(param, value.ty)) {
+            return value;
+        }
+        let frozen = [Qualifiers::IMMUTABLE, Qualifiers::INOUT].map(|qualifiers| self.m.qualify(value.ty, qualifiers));
+        frozen
+            .into_iter()
+            .find(|&ty| self.direct_type_match(ty, to).is_some())
+            .map_or(value, |ty| self.coerce(value, ty))
+    }
+
     fn inferred_signature(&mut self, func: Func) -> &'static Signature {
         self.attempt(|sema| sema.function_type(func));
         func.signature()
