@@ -152,7 +152,7 @@ impl<'a> Plan<'a> {
                         _ if last == NEVER && is_pure(&instruction.op) => Fate::Unused,
                         Some(Fate::InSlot { slot, .. }) if last == NEVER || !is_unchanged(slot) => Fate::OwnRegister,
                         Some(fate) => fate,
-                        None if last + 1 == position => self.fate_by_user(block, index, result),
+                        None if last == position - 1 => self.fate_by_user(block, index, result),
                         None => Fate::OwnRegister,
                     };
                     self.fates[result.0 as usize] = fate;
