@@ -88,7 +88,7 @@ impl Sema {
             Syntax::New(new) => self.check_new(scope, span, new),
             Syntax::Assert(condition, message) => self.check_assert(scope, span, condition, message),
             Syntax::Throw(thrown) => self.check_expr(scope, thrown).and_then(|thrown| self.throw(scope, span, thrown)),
-            Syntax::Is(is) => self.check_is(scope.home(), span, is),
+            Syntax::Is(is) => self.check_is(scope, span, is),
             Syntax::Rvalue(operand) => self.check_expr(scope, operand).map(|value| {
                 if value.is_lvalue() { self.m.expr(span, value.ty, ExprKind::Move(value)) } else { value }
             }),

@@ -23,13 +23,9 @@ impl Sema {
         let inner = scope.without(ScopeFlags::CONDITION | ScopeFlags::COMPILE_TIME).with(ScopeFlags::UNEVALUATED);
         let mut bound = SmallVec::new();
         let named = self.match_is(inner, syntax, &mut bound)?;
-        if let Some(named) = named.filter(|_| declares) {
-            syntax
-                .name
-                .map(|name| (name, named))
-                .into_iter()
-                .chain(bound)
-                .for_each(|(name, entity)| scope.home().bind(name, entity));
+        if let Some(named) = named {
+            let name = syntax.name.filter(|_| declares || scope.is(ScopeFlags::COMPILE_TIME));
+            name.map(|name| (name, named)).into_iter().chain(bound).for_each(|(name, entity)| scope.bind(name, entity));
         }
         Ok(self.bool_expr(span, named.is_some()))
     }
