@@ -58,7 +58,7 @@ impl Deduction {
         self.mentions(pattern, &|index| index >= self.given)
     }
 
-    fn mentions(&self, pattern: &ast::Type, counts: &dyn Fn(usize) -> bool) -> bool {
+    pub(super) fn mentions(&self, pattern: &ast::Type, counts: &dyn Fn(usize) -> bool) -> bool {
         let in_argument = |&argument: &ast::TypeOrExpr| match argument {
             ast::TypeOrExpr::Type(ty) => self.mentions(ty, counts),
             ast::TypeOrExpr::Expr(_) => self.named_by_argument(argument).is_some_and(counts),

@@ -5,6 +5,16 @@ use ast::TemplateParameterKind as Kind;
 use super::deduce::Deduction;
 use crate::prelude::*;
 
+/// How many parameters take arguments: those that an earlier specialisation deduces do not.
+fn given_count(model: &Deduction) -> usize {
+    let is_deduced = |index: usize| {
+        model.params[..index].iter().any(|earlier| {
+            matches!(earlier.specialization, Some(ast::TypeOrExpr::Type(pattern)) if model.mentions(pattern, &|other| other == index))
+        })
+    };
+    (0..model.params.len()).find(|&index| is_deduced(index)).unwrap_or(model.params.len())
+}
+
 impl Sema {
     /// The index of the one that is more specialised than all the others; `None` if there are none.
     pub(super) fn most_specialized(&mut self, span: Span, templates: &[Template]) -> Checked<Option<usize>> {
@@ -34,7 +44,13 @@ impl Sema {
 
     /// `Greater` if `left` is the more specialised by its template parameters.
     pub(crate) fn compare_templates(&mut self, left: Template, right: Template) -> std::cmp::Ordering {
-        self.accepts_whatever(right, left).cmp(&self.accepts_whatever(left, right))
+        // Where a specialisation cannot be modelled, having one counts, and a type is more special than an alias.
+        let rank = |sema: &Self, template| {
+            let first = sema.template_state(template).syntax.params.first();
+            first.filter(|param| param.specialization.is_some()).map(|param| !matches!(param.kind, Kind::Alias(_)))
+        };
+        let (left_wins, right_wins) = (self.accepts_whatever(right, left), self.accepts_whatever(left, right));
+        if left_wins || right_wins { left_wins.cmp(&right_wins) } else { rank(self, left).cmp(&rank(self, right)) }
     }
 
     /// Whether `general` accepts every argument list that `special` does, constraints aside.
@@ -43,7 +59,7 @@ impl Sema {
         let is_variadic =
             |params: &[ast::TemplateParameter]| params.iter().any(|param| matches!(param.kind, Kind::Sequence));
         let general_params = self.template_state(general).syntax.params;
-        if is_variadic(model.params) && !is_variadic(general_params) {
+        if is_variadic(&model.params[..given_count(&model)]) && !is_variadic(general_params) {
             return false;
         }
         // A value or an alias with no specialisation stands for any, so only one of its own kind accepts it.
@@ -76,8 +92,12 @@ impl Sema {
             });
         }
         let mut arguments = Vec::new();
-        for (param, value) in
-            model.params.iter().zip(model.values).filter(|pair| !matches!(pair.0.kind, Kind::Sequence))
+        for (param, value) in model
+            .params
+            .iter()
+            .zip(model.values)
+            .take(given_count(&model))
+            .filter(|pair| !matches!(pair.0.kind, Kind::Sequence))
         {
             let specialized = param.specialization.and_then(|written| {
                 self.attempt(|sema| {

@@ -144,7 +144,7 @@ impl Sema {
 
     fn match_argument(&mut self, scope: Scope, param: &Param, inout: Qualifiers, argument: Expr) -> Match {
         let ty = self.m.substitute_inout(param.ty, inout);
-        let level = if param.is_reference() {
+        if param.is_reference() {
             self.match_reference(scope, param, ty, argument)
         } else if param.is_lazy() && ty.is_void() {
             if argument.ty.is_void() { Match::Exact } else { Match::Convert }
@@ -153,8 +153,7 @@ impl Sema {
                 Some(is_copyable) => (if argument.ty == ty { Match::Exact } else { Match::Const }).when(is_copyable),
                 None => self.expr_converts(scope, argument, ty),
             }
-        };
-        if ty == param.ty { level } else { level.min(Match::Const) }
+        }
     }
 
     /// Whether a copy constructor can make a `ty` from the argument; `None` if none would be asked.
@@ -249,26 +248,25 @@ impl Sema {
         self.inout_of(actual.next()?, formal.next()?, true)
     }
 
-    /// Whether `general` could be called with the parameters of `special`.
-    pub(super) fn is_as_specialized(&mut self, scope: Scope, special: Func, general: Func) -> bool {
+    /// How well `general` could be called with the parameters of `special`.
+    pub(super) fn is_as_specialized(&mut self, scope: Scope, special: Func, general: Func) -> Match {
         let (own, other) = (special.signature(), general.signature());
         if special.this_aggregate().is_some() && general.this_aggregate().is_some() && own.this != other.this {
             let converts = if special.kind == FuncKind::Constructor {
                 other.this.converts_to(own.this)
             } else {
-                self.match_this(other, own.this) != Match::None
+                own.this.converts_to(other.this)
             };
             if !converts {
-                return false;
+                return Match::None;
             }
         }
         if own.variadic != Variadic::None && other.variadic == Variadic::None {
-            return false;
+            return Match::None;
         }
         let values: SmallVec<[Expr; 8]> =
             own.params.iter().map(|param| self.placeholder(special.span, param.ty, param.is_reference())).collect();
         self.match_signature(scope.with(ScopeFlags::UNEVALUATED), other, None, Arguments::positional(&values))
-            != Match::None
     }
 }
 
