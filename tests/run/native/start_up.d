@@ -4,11 +4,10 @@
 // output: loader
 // output: standalone
 // output: import
-// output: up 1
 // output: module
 // output: thread
 // output: main
-// output: down 1
+// output: down 1, after 1 start
 // output: unloaded
 import core.attribute : standalone;
 import core.stdc.stdio;

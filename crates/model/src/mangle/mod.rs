@@ -9,7 +9,10 @@ use std::fmt::Write;
 pub use cpp::cpp_type_info;
 use rustc_hash::FxHashMap;
 
-use crate::{Checked, Checker, Context, Entity, Func, Head, Instance, Linkage, Name, Qualifiers, Symbol, Type};
+use crate::{
+    Checked, Checker, Context, Entity, Func, Head, Instance, Linkage, Name, Qualifiers, Signature, Storage, Symbol,
+    Type, TypeKind,
+};
 
 /// The symbol's name in an object file, and its `.mangleof`.
 pub fn symbol(checker: &mut dyn Checker, symbol: Symbol) -> Checked<String> {
@@ -101,6 +104,7 @@ impl Mangler<'_> {
         match symbol {
             Symbol::Func(func) => {
                 let ty = self.checker.function_type(func)?;
+                let ty = self.with_linked_attributes(func, ty)?;
                 self.out.push_str("_D");
                 self.qualified_name(symbol)?;
                 self.context_marker(func);
@@ -154,9 +158,37 @@ impl Mangler<'_> {
         }
     }
 
+    /// A method's name has `scope` and `return` only where ldc2 finds that they say something about `this`.
+    fn with_linked_attributes(&mut self, func: Func, ty: Type) -> Checked<Type> {
+        let Some((signature, this)) = ty.signature().zip(func.this_aggregate()) else { return Ok(ty) };
+        let mut attributes = signature.attributes;
+        let is_plain_return = attributes.contains(Storage::RETURN) && !attributes.contains(Storage::RETURN_SCOPE);
+        if is_plain_return && this.is_reference() {
+            attributes |= Storage::SCOPE;
+        }
+        if is_plain_return && !self.may_return_address(signature)? {
+            attributes -= Storage::RETURN;
+        }
+        if attributes.contains(Storage::SCOPE) && !self.checker.has_pointers(this.ty())? {
+            attributes -= if is_plain_return { Storage::SCOPE } else { Storage::ESCAPE };
+        }
+        Ok(if attributes == signature.attributes {
+            ty
+        } else {
+            self.checker.model().function_type(Signature { attributes, ..*signature })
+        })
+    }
+
+    fn may_return_address(&mut self, signature: &Signature) -> Checked<bool> {
+        let result = signature.result;
+        let is_unknown = result.kind == TypeKind::Inferred || result.as_struct().is_some_and(|it| it.is_opaque);
+        Ok(signature.returns_ref() || is_unknown || !result.is_void() && self.checker.has_pointers(result)?)
+    }
+
     /// A parent shows its written attributes only, so that names inside it do not wait for inference.
     fn parent_function(&mut self, func: Func) -> Checked<()> {
-        let Some(signature) = func.ty.get().and_then(Type::signature) else { return Ok(()) };
+        let Some(ty) = func.ty.get() else { return Ok(()) };
+        let Some(signature) = self.with_linked_attributes(func, ty)?.signature() else { return Ok(()) };
         self.context_marker(func);
         self.qualifiers(signature.this);
         self.signature_head(signature, signature.attributes - func.inferred.get())

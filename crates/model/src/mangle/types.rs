@@ -59,7 +59,7 @@ impl Mangler<'_> {
                 self.signature_head(signature, signature.attributes)?;
                 self.ty(signature.result, Qualifiers::MUTABLE)
             }
-            TypeKind::Tuple(params) => self.parameters(params, Variadic::None),
+            TypeKind::Tuple(params) => self.parameters(params, Variadic::None, Storage::empty()),
             TypeKind::Basic(_) | TypeKind::Null | TypeKind::Noreturn | TypeKind::Inferred => Ok(()),
         }
     }
@@ -96,13 +96,18 @@ impl Mangler<'_> {
             false => self.flags(attributes, &[(S::SCOPE, "Nl"), (S::RETURN, "Nj")]),
         }
         self.flags(attributes, &[(S::LIVE, "Nm"), (S::TRUSTED, "Ne"), (S::SAFE, "Nf")]);
-        self.parameters(signature.params, signature.variadic)
+        // `return` on a value says nothing if the result cannot hold an address.
+        let has_return =
+            signature.params.iter().any(|param| param.storage.contains(S::RETURN) && !param.is_reference());
+        let is_idle = has_return && !signature.result.is_void() && !self.may_return_address(signature)?;
+        self.parameters(signature.params, signature.variadic, if is_idle { S::RETURN } else { S::empty() })
     }
 
-    fn parameters(&mut self, params: &[Param], variadic: Variadic) -> Checked<()> {
+    /// Parameters that are passed by value leave out the `idle` storage classes.
+    fn parameters(&mut self, params: &[Param], variadic: Variadic, idle: Storage) -> Checked<()> {
         use Storage as S;
         for param in params {
-            let storage = param.storage;
+            let storage = if param.is_reference() { param.storage } else { param.storage - idle };
             match storage.contains(S::RETURN | S::SCOPE) && (storage.contains(S::RETURN_SCOPE) || !param.is_reference())
             {
                 true => self.out.push_str("NkM"),

@@ -186,7 +186,6 @@ impl Sema {
             if param.ty.is_void() && !param.is_lazy() && !param.is_reference() || param.ty.is_function() {
                 fail!(self, written.span, "bad-parameter-type", "a parameter cannot have the type `{}`", param.ty);
             }
-            self.drop_idle_escape_attributes(&mut param);
             let has_attributes =
                 written.attrs.list.iter().any(|attribute| matches!(attribute.kind, ast::AttributeKind::User(_)));
             if written.default.is_some() || has_attributes {
@@ -198,22 +197,6 @@ impl Sema {
             params.push(param);
         }
         Ok(length)
-    }
-
-    /// `scope` says nothing about a value with no pointers, and is not part of the type then.
-    fn drop_idle_escape_attributes(&mut self, param: &mut Param) {
-        if !param.storage.intersects(Storage::ESCAPE) || param.is_lazy() {
-            return;
-        }
-        if self.attempt(|sema| sema.holds_pointers(param.ty)) == Some(false) {
-            let was_return_scope = param.storage.contains(Storage::RETURN_SCOPE);
-            param.storage -= Storage::SCOPE | Storage::RETURN_SCOPE;
-            if !param.is_reference() || was_return_scope {
-                param.storage -= Storage::RETURN;
-            }
-        } else if param.storage.contains(Storage::RETURN) && !param.is_reference() {
-            param.storage |= Storage::ESCAPE;
-        }
     }
 
     /// The variable, or the sequence of them, that a parameter is in a signature or a constraint.

@@ -347,7 +347,9 @@ impl Sema {
             return Ok(Some(Operand::Value(property)));
         }
         match ty.pointee() {
-            Some(pointee) if pointee.aggregate().is_some() => {
+            Some(pointee)
+                if pointee.aggregate().is_some() || pointee.element().is_some() && matches!(text, "ptr" | "length") =>
+            {
                 self.value_member(scope, span, self.m.expr(value.span, pointee, ExprKind::Deref(value)), name)
             }
             _ => self.forwarded_member(scope, span, Operand::Value(value), ty, name),

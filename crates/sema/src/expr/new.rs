@@ -8,6 +8,11 @@ impl Sema {
         let outer = syntax.outer.map(|outer| self.check_expr(scope, outer)).transpose()?;
         let place = syntax.placement.map(|place| self.check_expr(scope, place)).transpose()?;
         let (ty, length) = match syntax.target {
+            // After `outer.new`, the members of `outer` are in scope.
+            ast::NewTarget::Type(written) if let Some(outer) = outer => {
+                let inside = scope.child(self.m, ScopeKind::With(self.m.alloc(Operand::Type(outer.ty))));
+                (self.resolve_type(inside, written)?, None)
+            }
             ast::NewTarget::Type(written) => self.allocated_type(scope, written)?,
             ast::NewTarget::AnonymousClass(class) => (self.anonymous_class(scope, class)?.ty(), None),
         };

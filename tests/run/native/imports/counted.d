@@ -3,8 +3,9 @@ import core.stdc.stdio;
 
 struct Once(int n)
 {
-    shared static this() { printf("up %d\n", n); }
-    shared static ~this() { printf("down %d\n", n); }
+    __gshared int starts;
+    shared static this() { starts++; }
+    shared static ~this() { printf("down %d, after %d start\n", n, starts); }
 }
 
 Once!1 first;
