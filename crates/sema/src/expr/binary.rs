@@ -152,8 +152,7 @@ impl Sema {
             if let Some(count) = right.as_int().filter(|&count| are_integral && count >= bits.into()) {
                 fail!(self, span, "bad-shift", "a `{}` cannot be shifted by {}", left.ty, count as i64);
             }
-            let ty = self.m.unqualified(left.ty);
-            return Ok(if are_integral { node(self, ty, left, right) } else { None });
+            return Ok(if are_integral { node(self, left.ty, left, right) } else { None });
         }
         let Some(mut ty) = self.arithmetic_type(left.ty, right.ty).filter(|_| are_integral || !is_bitwise(op)) else {
             return Ok(None);
@@ -181,7 +180,7 @@ impl Sema {
         let is_same = self.m.unqualified(left.ty) == self.m.unqualified(right.ty);
         let (narrow_left, narrow_right) = (self.coerce(left, ty), self.coerce(right, ty));
         let result = node(self, ty, narrow_left, narrow_right);
-        Ok(if is_same && (shared.basic() == ty.basic() || shared.as_enum().is_some()) {
+        Ok(if is_same && shared.basic() == ty.basic() {
             result.map(|result| self.coerce(result, shared))
         } else {
             result

@@ -101,6 +101,9 @@ impl Sema {
                 self.only_symbol(query).and_then(|symbol| self.text_answer(query, &symbol.qualified().to_string()))
             }
             ("parent", _) => match self.only_symbol(query)?.parent.map(past_mixins) {
+                Some(Symbol::Instance(parent)) if !self.instance_state(parent).expanded.is_running() => {
+                    self.instance_entity(parent).map(|parent| Some(self.entity_operand(parent)))
+                }
                 Some(parent) => self.resolve_symbol(parent).map(|parent| Some(self.entity_operand(parent))),
                 None => self.wrong_argument(query, "a symbol that has a parent"),
             },
