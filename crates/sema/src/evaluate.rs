@@ -141,7 +141,9 @@ impl Sema {
         let mut text = String::new();
         for argument in arguments {
             let operand = self.check_operand(scope, argument)?;
-            self.append_text(scope, argument.span, operand, &mut text)?;
+            if !matches!(argument.kind, ast::ExprKind::Null) || arguments.len() > 1 {
+                self.append_text(scope, argument.span, operand, &mut text)?;
+            }
         }
         Ok(text)
     }

@@ -7,11 +7,20 @@ use crate::{Basic, Checked, Diagnostic, Expr, ExprKind, Type};
 impl Mangler<'_> {
     pub(super) fn value(&mut self, value: Expr) -> Checked<()> {
         match value.kind {
-            ExprKind::Int(bits) if (bits as i64) < 0 => self.write(format_args!("N{}", bits.wrapping_neg())),
-            ExprKind::Int(bits) => self.write(format_args!("i{bits}")),
+            ExprKind::Int(bits) => self.integer(bits),
             ExprKind::Float(real) => self.write(format_args!("e{}", real.mangle())),
             ExprKind::Complex([re, im]) => self.write(format_args!("c{}c{}", re.mangle(), im.mangle())),
             ExprKind::Null => self.out.push('n'),
+            ExprKind::String(text)
+                if let Some(unit) =
+                    value.ty.next().and_then(Type::basic).filter(|unit| unit.bits() > 8 && !unit.is_character()) =>
+            {
+                let units = text.bytes.chunks(unit.bits() as usize / 8);
+                self.write(format_args!("A{}", units.len()));
+                units.for_each(|bytes| {
+                    self.integer(unit.wrap(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))))
+                });
+            }
             ExprKind::String(text) => self.string(text.bytes, value.ty),
             ExprKind::ArrayLiteral(elements) => {
                 self.write(format_args!("A{}", elements.len()));
@@ -50,6 +59,14 @@ impl Mangler<'_> {
             }
         }
         Ok(())
+    }
+
+    fn integer(&mut self, bits: u64) {
+        if (bits as i64) < 0 {
+            self.write(format_args!("N{}", bits.wrapping_neg()))
+        } else {
+            self.write(format_args!("i{bits}"))
+        }
     }
 
     fn string(&mut self, units: &[u8], ty: Type) {

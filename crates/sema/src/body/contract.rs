@@ -78,14 +78,19 @@ impl Sema {
             for contract in self.contracts_of(writer) {
                 let ast::ContractKind::Out(name) = contract.kind else { continue };
                 let inner = self.contract_scope(scope, writer, params);
-                if let Some(name) = name {
+                if let Some(name) = name.or_else(|| {
+                    (!func.signature().result.is_void() && func.kind != FuncKind::Constructor)
+                        .then(|| self.name("__result"))
+                }) {
                     let ty = self.m.const_of(func.signature().result);
                     if ty.is_void() {
                         fail!(self, contract.span, "no-result", "a `void` function has no result for `{name}` to name");
                     }
                     let var =
                         *result.get_or_insert_with(|| self.new_local(scope, contract.span, name, ty, Storage::REF));
-                    inner.bind(name, Entity::Symbol(var.into()));
+                    [name, self.name("__result")]
+                        .into_iter()
+                        .for_each(|name| inner.bind(name, Entity::Symbol(var.into())));
                 }
                 let check = self.check_scoped(inner, contract.body)?;
                 checks.push(self.m.stmt(contract.span, StmtKind::Contract(ContractKind::Postcondition, check)));

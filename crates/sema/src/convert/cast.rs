@@ -15,7 +15,7 @@ impl Sema {
             return Ok(self.m.expr(span, to, ExprKind::Cast(expr)));
         }
         if expr.ty != to && self.has_op_cast(expr.ty)? {
-            let result = self.call_method(scope, span, expr, "opCast", Some(&[Entity::Type(to)]), &[])?;
+            let result = self.call_op_cast(scope, span, expr, to)?;
             return self.convert(scope, result, to);
         }
         if to.as_struct().is_some_and(|target| expr.ty.as_struct() != Some(target))

@@ -13,7 +13,7 @@ impl Sema {
         for _ in 0..MAX_ALIAS_THIS_STEPS {
             match value.ty.base_kind() {
                 TypeKind::Struct(_) if self.has_op_cast(value.ty)? => {
-                    value = self.call_method(scope, expr.span, value, "opCast", Some(&[Entity::Type(boolean)]), &[])?;
+                    value = self.call_op_cast(scope, expr.span, value, boolean)?;
                 }
                 TypeKind::Struct(_) if let Some(inner) = self.alias_this(scope, value) => value = inner,
                 TypeKind::Struct(_) | TypeKind::Array(..) | TypeKind::Vector(_) | TypeKind::Tuple(_) => break,
@@ -34,7 +34,7 @@ impl Sema {
                 "an assignment cannot be a condition; did you mean `==`?"
             );
         }
-        let value = self.check_expr(scope, syntax)?;
+        let value = self.check_inspected(scope, syntax)?;
         self.to_bool(scope, value)
     }
 
@@ -42,5 +42,27 @@ impl Sema {
         let Some(aggregate) = ty.aggregate().filter(|aggregate| !aggregate.is_opaque) else { return Ok(false) };
         let name = self.name("opCast");
         Ok(self.find_member(aggregate.into(), name)?.is_some())
+    }
+
+    /// An `opCast` that is no template serves every target type.
+    pub(super) fn call_op_cast(&mut self, scope: Scope, span: Span, value: Expr, to: Type) -> Checked<Expr> {
+        let name = self.name("opCast");
+        let method = self.member(scope, span, Operand::Value(value), name)?;
+        let overloads = method.callable().map_or(Ok(Vec::new()), |callable| self.overloads(callable.symbol))?;
+        let is_template = overloads.iter().any(|overload| matches!(overload, Symbol::Template(_)));
+        let method =
+            if is_template { self.with_template_arguments(scope, span, method, &[Entity::Type(to)])? } else { method };
+        self.call(scope, span, method, &[])
+    }
+
+    /// An operand whose address is only looked at, so that `array.ptr` is safe.
+    pub(crate) fn check_inspected(&mut self, scope: Scope, syntax: &'static ast::Expr) -> Checked<Expr> {
+        let ast::ExprKind::Member(base, ident) = syntax.kind else { return self.check_expr(scope, syntax) };
+        if ident.name.as_str() != "ptr" {
+            return self.check_expr(scope, syntax);
+        }
+        let base = self.check_operand(scope, base)?;
+        let pointer = self.check_member(scope.with(ScopeFlags::DEBUG), base, ident)?;
+        self.to_value(scope, syntax.span, pointer)
     }
 }

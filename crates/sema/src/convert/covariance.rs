@@ -59,7 +59,7 @@ impl Sema {
         }
         match (from.kind, to.kind) {
             (TypeKind::Noreturn, _) => true,
-            (TypeKind::Null, TypeKind::Pointer(_) | TypeKind::Class(_) | TypeKind::Assoc { .. }) => true,
+            (TypeKind::Null, TypeKind::Pointer(_) | TypeKind::Class(_)) => true,
             _ if derived.returns_ref() => self.const_converts(from, to).is_some(),
             (TypeKind::Class(_), TypeKind::Class(_)) | (TypeKind::Pointer(_), TypeKind::Pointer(_)) => {
                 self.direct_type_match(from, to).is_some()

@@ -81,7 +81,18 @@ impl Sema {
             {
                 self.function_converts(scope, expr, to)
             }
-            ExprKind::Slice(base, bounds) => self.slice_match(scope, expr, base, bounds.is_some(), to),
+            ExprKind::Slice(base, _) => self.slice_match(scope, expr, base, to),
+            ExprKind::Binary(_, pointer, _) if pointer.ty == expr.ty && to.pointee().is_some() => {
+                self.direct_match(scope, pointer, to).min(Match::Const)
+            }
+            ExprKind::Cast(array)
+                if array.ty.is_slice()
+                    && expr.ty.pointee() == array.ty.element()
+                    && let Some(pointee) = to.pointee() =>
+            {
+                let is_same_shape = self.m.deeply_unqualified(expr.ty) == self.m.deeply_unqualified(to);
+                self.direct_match(scope, array, self.m.slice_of(pointee)).min(Match::Const).when(is_same_shape)
+            }
             ExprKind::Concat(pieces) if to.is_slice() && to.as_enum().is_none() => {
                 let element = to.element().unwrap_or(to);
                 let parts =
@@ -145,16 +156,24 @@ impl Sema {
         }
     }
 
-    fn slice_match(&mut self, scope: Scope, slice: Expr, base: Expr, has_bounds: bool, to: Type) -> Match {
+    fn slice_match(&mut self, scope: Scope, slice: Expr, base: Expr, to: Type) -> Match {
         let Some(element) = slice.ty.element() else { return Match::None };
         match to.kind {
             TypeKind::Array(_, length) if self.known_length(slice) == Some(length) => {
                 self.direct_type_match(self.m.array_of(element, length), to).min(Match::Convert)
             }
-            TypeKind::Slice(_) if !base.is_lvalue() && base.ty.is_slice() => {
+            TypeKind::Slice(wanted) if !base.is_lvalue() => {
                 let is_same_shape = self.m.deeply_unqualified(slice.ty) == self.m.deeply_unqualified(to);
-                if is_same_shape || !has_bounds {
-                    self.direct_match(scope, base, to).min(Match::Const)
+                let is_whole = base.ty.is_slice() && matches!(slice.kind, ExprKind::Slice(_, None));
+                let whole = match base.ty.base_kind() {
+                    TypeKind::Pointer(_) => self.m.pointer_to(wanted),
+                    TypeKind::Array(_, length) => self.m.array_of(wanted, length),
+                    _ => to,
+                };
+                let is_shared =
+                    base.ty.array_length().is_some() && matches!(base.kind, ExprKind::Field(..) | ExprKind::Index(..));
+                if (is_same_shape || is_whole) && !is_shared {
+                    self.direct_match(scope, base, whole).min(Match::Const)
                 } else {
                     Match::None
                 }

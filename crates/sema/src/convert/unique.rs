@@ -156,6 +156,27 @@ impl Sema {
             _ => {}
         }
     }
+
+    /// What a pure function returns may change its qualifiers, if nothing that it was given can lead to it.
+    pub(crate) fn as_isolated_result(&mut self, scope: Scope, func: Func, value: Expr, result: Type) -> Expr {
+        let signature = func.signature();
+        if value.ty == result
+            || !signature.attributes.contains(Storage::PURE)
+            || matches!(func.context.get(), Context::Frame(_))
+            || self.expr_converts(scope, value, result).is_some()
+        {
+            return value;
+        }
+        let this = func.this_aggregate().map(|own| Param::of(self.m.qualify(own.ty(), signature.this), Storage::REF));
+        if this.iter().chain(signature.params).any(|param| self.may_lead_to(param, value.ty)) {
+            return value;
+        }
+        let frozen = [Qualifiers::IMMUTABLE, Qualifiers::INOUT].map(|qualifiers| self.m.qualify(value.ty, qualifiers));
+        frozen
+            .into_iter()
+            .find(|&ty| self.type_converts(ty, result).is_some())
+            .map_or(value, |ty| self.coerce(value, ty))
+    }
 }
 
 /// What a value of this type shares with its copies.

@@ -186,6 +186,12 @@ impl Sema {
             if param.ty.is_void() && !param.is_lazy() && !param.is_reference() || param.ty.is_function() {
                 fail!(self, written.span, "bad-parameter-type", "a parameter cannot have the type `{}`", param.ty);
             }
+            if param.storage.contains(Storage::IN)
+                && self.m.options.previews.contains(Previews::IN)
+                && self.is_costly_to_copy(param.ty)
+            {
+                param.storage |= Storage::REF;
+            }
             let has_attributes =
                 written.attrs.list.iter().any(|attribute| matches!(attribute.kind, ast::AttributeKind::User(_)));
             if written.default.is_some() || has_attributes {
@@ -257,5 +263,12 @@ impl Sema {
         let ParameterOrigin { scope, syntax, .. } = self.parameter_origins[key as usize];
         let entities = self.resolve_entities(scope, Attrs::NONE.and(self.m, syntax.attrs).rest.user)?;
         Ok(self.m.slice(&entities))
+    }
+
+    /// What `-preview=in` passes by reference.
+    fn is_costly_to_copy(&mut self, ty: Type) -> bool {
+        let limit = 2 * u64::from(self.m.options.target.pointer_size);
+        ty.innermost().as_struct().is_some_and(|inner| self.attempt(|sema| sema.is_plain_struct(inner)) != Some(true))
+            || self.known_size(ty).is_some_and(|size| size > limit)
     }
 }

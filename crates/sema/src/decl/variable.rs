@@ -175,7 +175,7 @@ impl Sema {
             _ => None,
         };
         match value {
-            Some(value) if matches!(ty.kind, TypeKind::Tuple(_)) => Ok(Some(value)),
+            Some(value) if let TypeKind::Tuple(params) = ty.kind => Ok(Some(self.spread_over(scope, value, params))),
             Some(value) if var.is_reference() => self.bind_reference(scope, value, ty).map(Some),
             Some(value) => self.initialize(scope, value, ty).map(Some),
             None if matches!(ty.kind, TypeKind::Tuple(_)) => Ok(None),
@@ -244,5 +244,24 @@ impl Sema {
             return None;
         }
         self.attempt(|sema| sema.value_of_variable(var))?.filter(|&value| is_constant(value))
+    }
+
+    /// Opens the values that forward to sequences, until there is one for each variable.
+    fn spread_over(&mut self, scope: Scope, value: Expr, variables: &[Param]) -> Expr {
+        let (mut prefix, mut values) =
+            self.split_tuple(value).map_or((None, vec![value]), |(prefix, values)| (prefix, values.to_vec()));
+        let mut index = 0;
+        while values.len() < variables.len() && index < values.len() {
+            let is_open = values.len() == 1 || !self.expr_converts(scope, values[index], variables[index].ty).is_some();
+            let inner = is_open.then(|| self.alias_this_tuple(scope, values[index])).flatten();
+            match inner.and_then(|inner| self.split_tuple(inner)) {
+                Some((effect, parts)) => {
+                    prefix = effect.map(|effect| self.after(prefix, effect)).or(prefix);
+                    values.splice(index..=index, parts.iter().copied());
+                }
+                None => index += 1,
+            }
+        }
+        if values.len() == variables.len() { self.after(prefix, self.tuple_expr(value.span, &values)) } else { value }
     }
 }

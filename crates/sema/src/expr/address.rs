@@ -145,6 +145,10 @@ impl Sema {
         let is_property = members.iter().any(|&member| match member {
             Symbol::Template(template) => {
                 member.has(Storage::PROPERTY)
+                    || self.template_state(template).syntax.members.iter().any(|decl| {
+                        matches!(decl.kind, ast::DeclKind::Function(function) if function.name == template.name)
+                            && decl.attrs.storage.contains(ast::StorageClasses::PROPERTY)
+                    })
                     || self
                         .eponymous_functions(template)
                         .iter()

@@ -38,14 +38,24 @@ impl Sema {
         left: &'static ast::Expr,
         right: &'static ast::Expr,
     ) -> Checked<Expr> {
-        let left = self.check_expr(scope, left)?;
-        if matches!(op, Op::AndAnd | Op::OrOr) && scope.is(ScopeFlags::CONDITION) {
-            let test = self.to_bool(scope, left)?;
-            if test.as_int() == Some((op == Op::OrOr).into()) {
-                return Ok(test);
+        let is_logical = matches!(op, Op::AndAnd | Op::OrOr);
+        let check = if is_logical || op.precedence() == Op::Equal.precedence() {
+            Self::check_inspected
+        } else {
+            Self::check_expr
+        };
+        let left = check(self, scope, left)?;
+        let left = if is_logical { self.to_bool(scope, left)? } else { left };
+        if is_logical && left.as_int() == Some((op == Op::OrOr).into()) {
+            if scope.is(ScopeFlags::CONDITION) {
+                return Ok(left);
             }
+            // The right side must be valid, but never runs.
+            let right = check(self, scope.with(ScopeFlags::UNEVALUATED), right)?;
+            let ty = self.logical(scope.with(ScopeFlags::UNEVALUATED), span, op, left, right)?.ty;
+            return Ok(self.coerce(left, ty));
         }
-        let right = self.check_expr(scope, right)?;
+        let right = check(self, scope, right)?;
         self.binary(scope, span, op, left, right)
     }
 

@@ -78,7 +78,12 @@ impl Sema {
                 self.check_expr(scope, second).map(|second| self.after(Some(first), second))
             }
             Syntax::Cast(ty, operand) => {
-                let (ty, operand) = (self.resolve_type(scope, ty)?, self.check_expr(scope, operand)?);
+                let ty = self.resolve_type(scope, ty)?;
+                let operand = if ty.is_arithmetic() {
+                    self.check_inspected(scope, operand)?
+                } else {
+                    self.check_expr(scope, operand)?
+                };
                 self.cast(scope, span, operand, ty)
             }
             Syntax::CastQualifiers(qualifiers, operand) => {

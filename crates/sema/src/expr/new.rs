@@ -13,6 +13,10 @@ impl Sema {
                 let inside = scope.child(self.m, ScopeKind::With(self.m.alloc(Operand::Type(outer.ty))));
                 (self.resolve_type(inside, written)?, None)
             }
+            ast::NewTarget::Type(written) if let Some(class) = outer.and_then(|outer| outer.ty.as_class()) => {
+                let inner = scope.child(self.m, ScopeKind::With(self.m.alloc(Operand::Type(class.ty()))));
+                self.allocated_type(inner, written)?
+            }
             ast::NewTarget::Type(written) => self.allocated_type(scope, written)?,
             ast::NewTarget::AnonymousClass(class) => (self.anonymous_class(scope, class)?.ty(), None),
         };

@@ -45,9 +45,7 @@ impl Sema {
     }
 
     fn check_block(&mut self, scope: Scope, span: Span, stmts: &'static [ast::Stmt]) -> Checked<Stmt> {
-        // A constructor's branches are told apart by their scopes.
-        let is_needed = stmts.iter().any(may_declare) || body_of(scope).func.kind == FuncKind::Constructor;
-        let scope = if is_needed { scope.child(self.m, ScopeKind::Local) } else { scope };
+        let scope = if stmts.iter().any(may_declare) { scope.child(self.m, ScopeKind::Local) } else { scope };
         let mut out = Vec::with_capacity(stmts.len());
         self.check_stmts(scope, stmts, &mut out)?;
         Ok(self.block(span, &out))

@@ -16,7 +16,12 @@ impl Sema {
         let (template, bound) = self.choose_mixin(scope, span, syntax.template)?;
         let template_syntax = self.template_state(template).syntax;
         let home = scope.home();
-        let name = syntax.name.unwrap_or_else(|| self.name(&format!("__mixin{}", names_in(home) + 1)));
+        let name = syntax.name.unwrap_or_else(|| {
+            let stem = self.name("__mixin");
+            let earlier =
+                if home.owner.as_func().is_some() { self.count_name(home.owner, stem).into() } else { names_in(home) };
+            self.name(&format!("{stem}{}", earlier + 1))
+        });
         let arguments = scope.child(
             self.m,
             ScopeKind::Arguments(

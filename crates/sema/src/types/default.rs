@@ -31,6 +31,9 @@ impl Sema {
             TypeKind::Enum(declaration) if let Some(&first) = self.enum_members(declaration)?.first() => {
                 self.value_of_variable(first)?.expect("an enum member has a value").kind
             }
+            TypeKind::Enum(declaration) if declaration.name.as_str().starts_with("__c_") && ty.base() != ty => {
+                self.init_expr(span, ty.base())?.kind
+            }
             TypeKind::Tuple(params) => {
                 let values = params.iter().map(|param| self.init_expr(span, param.ty)).collect::<Checked<Vec<_>>>()?;
                 return Ok(self.tuple_expr(span, &values));

@@ -42,12 +42,27 @@ impl Sema {
 
     /// `offsetof`, `bitoffsetof` and `bitwidth`.
     pub(crate) fn field_property(&mut self, span: Span, field: Var, name: &str) -> Checked<Option<Expr>> {
+        let has_width =
+            |state: &VarState| matches!(state.syntax, VarSyntax::Declared(ast::Variable { bit_width: Some(_), .. }));
+        let is_bound = matches!(name, "min" | "max") && self.var_state(field).is_some_and(has_width);
         let Some(Symbol::Aggregate(aggregate)) =
-            field.owner().filter(|_| matches!(name, "offsetof" | "bitoffsetof" | "bitwidth"))
+            field.owner().filter(|_| is_bound || matches!(name, "offsetof" | "bitoffsetof" | "bitwidth"))
         else {
             return Ok(None);
         };
         self.layout_of(aggregate)?;
+        if let Some(bits) = field.bit_field.get().filter(|_| is_bound) {
+            let is_signed = !field.ty().is_unsigned();
+            let max = ((1u128 << (bits.width - u8::from(is_signed))) - 1) as u64;
+            let value = if name == "max" {
+                max
+            } else if is_signed {
+                !max
+            } else {
+                0
+            };
+            return Ok(Some(self.int_expr(span, field.ty(), value)));
+        }
         let value = match name {
             "offsetof" => Some(field.offset.get()),
             "bitoffsetof" => field.bit_field.get().map(|bits| bits.shift.into()),

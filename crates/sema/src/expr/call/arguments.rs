@@ -46,6 +46,9 @@ impl Sema {
         let ty = self.m.substitute_inout(param.ty, inout);
         if param.is_reference() {
             let Some((_, place)) = self.reference_argument(scope, ty, argument) else {
+                if param.storage.contains(Storage::IN) {
+                    return self.convert(scope, argument, ty);
+                }
                 fail!(self, argument.span, "not-an-lvalue", "`{argument}` cannot be passed as a `ref {ty}`");
             };
             return Ok(self.paint(place, ty));

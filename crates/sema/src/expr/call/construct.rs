@@ -67,7 +67,7 @@ impl Sema {
                 return Ok(self.m.expr(span, ty, ExprKind::Constructed(blank, call)));
             }
         }
-        if let Some(op_call) = op_call.filter(|_| written.is_none() || arguments.values.is_empty())
+        if let Some(op_call) = op_call.filter(|_| written.is_none())
             && self.has_static_overload(op_call)?
         {
             return self.call_with(scope, span, self.entity_operand(op_call), arguments);

@@ -172,8 +172,13 @@ impl Sema {
         if param.storage.contains(Storage::OUT) && !argument.ty.is_mutable() {
             return Match::None;
         }
-        let binds = self.reference_argument(scope, ty, argument);
-        binds.map_or(Match::None, |(level, _)| level)
+        match self.reference_argument(scope, ty, argument) {
+            Some((level, _)) => level,
+            None if param.storage.contains(Storage::IN) && self.m.options.previews.contains(Previews::IN) => {
+                self.expr_converts(scope, argument, ty)
+            }
+            None => Match::None,
+        }
     }
 
     /// The place that a `ref ty` parameter would refer to.
