@@ -27,7 +27,7 @@ impl Sema {
     }
 
     /// Whether its attributes are to be inferred, and cannot be yet.
-    pub(super) fn is_unfinished(&self, func: Func) -> bool {
+    pub(crate) fn is_unfinished(&self, func: Func) -> bool {
         let state = self.func_state(func);
         !state.attributes_known.get()
             && (state.nesting.is_being_inferred.get() || state.body.is_running() && self.infers_attributes(func))

@@ -82,8 +82,9 @@ impl Sema {
     /// What a pure function returns is unique if no parameter can lead to it, so it may become `immutable` or `inout`.
     pub(crate) fn isolated_result(&mut self, scope: Scope, func: Func, value: Expr, to: Type) -> Expr {
         let signature = func.signature();
+        let may_be_pure = signature.attributes.contains(Storage::PURE) || self.is_unfinished(func);
         if value.ty == to
-            || !signature.attributes.contains(Storage::PURE)
+            || !may_be_pure
             || matches!(func.context.get(), Context::Frame(_))
             || self.expr_converts(scope, value, to).is_some()
         {

@@ -117,6 +117,7 @@ impl Sema {
         let value = match (member.value, previous) {
             (Some(value), _) => {
                 let value = state.inferred_from.get().map_or_else(|| self.check_expr(scope, value), Ok)?;
+                let value = self.evaluated_to_fit(scope, value, base);
                 self.convert(scope, value, base)?
             }
             (None, None) => {

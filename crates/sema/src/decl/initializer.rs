@@ -168,6 +168,7 @@ impl Sema {
         if self.m.unqualified(value.ty) == self.m.unqualified(ty) && ty.array_length().is_none() {
             return self.pass_value(scope, value, ty);
         }
+        let value = self.evaluated_to_fit(scope, value, ty);
         match ty.base_kind() {
             TypeKind::Array(element, _) if self.expr_converts(scope, value, ty) == Match::None => {
                 let slice = self.m.slice_of(self.m.const_of(element));
@@ -217,6 +218,20 @@ impl Sema {
             _ => {}
         }
         self.pass_value(scope, value, ty)
+    }
+
+    /// A value that is computed at compile time converts as the literal that it turns out to be.
+    pub(crate) fn evaluated_to_fit(&mut self, scope: Scope, value: Expr, ty: Type) -> Expr {
+        if !scope.is(ScopeFlags::COMPILE_TIME)
+            || is_constant(value)
+            || self.expr_converts(scope, value, ty) != Match::None
+        {
+            return value;
+        }
+        let Some(constant) = self.attempt(|sema| sema.evaluate(value)) else { return value };
+        let is_requalified =
+            self.m.qualify(constant.ty, Qualifiers::IMMUTABLE) == self.m.qualify(ty, Qualifiers::IMMUTABLE);
+        if is_requalified && !ty.is_mutable() { self.coerce(constant, ty) } else { constant }
     }
 
     /// Whether `value` can stand for every `element` of an array.

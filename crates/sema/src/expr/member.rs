@@ -125,7 +125,7 @@ impl Sema {
     }
 
     /// Variables and functions give their values.
-    fn as_subject(&mut self, scope: Scope, span: Span, operand: Operand) -> Checked<Operand> {
+    pub(super) fn as_subject(&mut self, scope: Scope, span: Span, operand: Operand) -> Checked<Operand> {
         let is_value = match operand {
             Operand::Symbol(Symbol::Var(_)) => true,
             Operand::Symbol(Symbol::Template(template)) => {

@@ -19,6 +19,13 @@ impl Sema {
                 let operand = self.check_operand(scope, operand)?;
                 return self.address_of(scope, span, operand);
             }
+            // `typeof(*T)` is the type that the pointer type `T` leads to.
+            (Op::Deref, ast::ExprKind::Ident(_)) if scope.is(ScopeFlags::UNEVALUATED) => {
+                match self.check_operand(scope, operand)? {
+                    Operand::Type(ty) if ty.pointee().is_some() => self.placeholder(span, ty, false),
+                    other => self.to_value(scope, operand.span, other)?,
+                }
+            }
             (Op::Not | Op::PostIncrement | Op::PostDecrement, _) => self.check_expr(scope, operand)?,
             (_, ast::ExprKind::Index(base, arguments)) => {
                 match self.index_for(scope, span, base, arguments, IndexUse::Unary(op))? {
