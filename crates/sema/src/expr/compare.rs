@@ -168,6 +168,10 @@ impl Sema {
             let (own, other) = (self.field_expr(span, left, field), self.field_expr(span, right, field));
             let pair = if field.is(VarFlags::OVERLAPPED) {
                 self.compare(span, Op::Is, own, self.paint(other, own.ty))
+            } else if let Some(inner) = own.ty.as_struct()
+                && !self.has_own_equality(inner)?
+            {
+                self.field_equality(scope, span, inner, own, other)?
             } else {
                 self.binary(scope, span, Op::Equal, own, other)?
             };
@@ -177,12 +181,30 @@ impl Sema {
         Ok(self.after(first, self.after(second, all)))
     }
 
+    /// Whether the struct has an `opEquals` that takes its own type.
+    fn has_own_equality(&mut self, aggregate: Aggregate) -> Checked<bool> {
+        let Some(Entity::Symbol(symbol)) = self.find_declared(aggregate.into(), self.names.op_equals)? else {
+            return Ok(false);
+        };
+        let (scope, span) = (self.aggregate_scope(aggregate)?.with(ScopeFlags::UNEVALUATED), aggregate.span);
+        Ok([Qualifiers::MUTABLE, Qualifiers::IMMUTABLE, Qualifiers::SHARED].into_iter().any(|qualifiers| {
+            let ty = self.m.qualify(aggregate.ty(), qualifiers);
+            let callable =
+                Callable { receiver: Receiver::This(self.placeholder(span, ty, true)), ..Callable::of(symbol) };
+            [true, false].into_iter().any(|is_lvalue| {
+                let other = [self.placeholder(span, ty, is_lvalue)];
+                self.attempt(|sema| sema.choose_overload(scope, span, callable, super::Arguments::positional(&other)))
+                    .is_some()
+            })
+        }))
+    }
+
     /// Whether two values are equal exactly when their bytes are.
     pub(crate) fn is_bit_comparable(&mut self, ty: Type) -> Checked<bool> {
         match ty.innermost().kind {
             TypeKind::Basic(basic) => Ok(!basic.is_floating()),
             TypeKind::Pointer(_) | TypeKind::Null | TypeKind::Delegate(_) => Ok(true),
-            TypeKind::Struct(aggregate) if self.find_declared(aggregate.into(), self.names.op_equals)?.is_none() => {
+            TypeKind::Struct(aggregate) if !self.has_own_equality(aggregate)? => {
                 let layout = self.layout_of(aggregate)?;
                 let mut covered = 0;
                 for field in layout.fields.iter().filter(|_| aggregate.kind != AggregateKind::Union) {

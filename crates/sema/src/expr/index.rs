@@ -273,32 +273,6 @@ impl Sema {
         Ok(self.fold(self.m.expr(span, element, ExprKind::Index(base, index))))
     }
 
-    /// `array.remove(key)`, if the operand is an associative array or leads to one.
-    pub(super) fn assoc_removal(
-        &mut self,
-        scope: Scope,
-        span: Span,
-        operand: Operand,
-        key: &'static ast::Expr,
-    ) -> Checked<Option<Expr>> {
-        let Operand::Value(mut array) = operand else { return Ok(None) };
-        let is_assoc = |ty: Type| matches!(ty.base_kind(), TypeKind::Assoc { .. });
-        if let Some(pointee) = array.ty.pointee().filter(|&pointee| is_assoc(pointee)) {
-            array = self.m.expr(span, pointee, ExprKind::Deref(array));
-        } else if array.ty.aggregate().is_some() && !self.has_operator(array.ty, "remove")? {
-            array = self.alias_this_chain(scope, array).into_iter().find(|inner| is_assoc(inner.ty)).unwrap_or(array);
-        }
-        if !is_assoc(array.ty) {
-            return Ok(None);
-        }
-        if !array.ty.is_mutable() {
-            fail!(self, span, "not-mutable", "no key can be removed from a `{}`", array.ty);
-        }
-        let key = self.check_expr(scope, key)?;
-        let key = self.assoc_key(scope, array.ty, key)?;
-        Ok(Some(self.m.expr(span, self.m.bool(), ExprKind::AssocRemove(array, key))))
-    }
-
     /// A key that differs only in constancy can be looked up.
     pub(super) fn assoc_key(&mut self, scope: Scope, array: Type, key: Expr) -> Checked<Expr> {
         let TypeKind::Assoc { key: wanted, .. } = array.base_kind() else { unreachable!("it is an associative array") };
