@@ -106,8 +106,12 @@ impl Mangler<'_> {
     /// Parameters that are passed by value leave out the `idle` storage classes.
     fn parameters(&mut self, params: &[Param], variadic: Variadic, idle: Storage) -> Checked<()> {
         use Storage as S;
-        for param in params {
-            let storage = if param.is_reference() { param.storage } else { param.storage - idle };
+        for (index, param) in params.iter().enumerate() {
+            let mut storage = if param.is_reference() { param.storage } else { param.storage - idle };
+            // A typesafe variadic parameter is `scope` without saying so.
+            if variadic == Variadic::Typesafe && index + 1 == params.len() {
+                storage -= S::SCOPE;
+            }
             match storage.contains(S::RETURN | S::SCOPE) && (storage.contains(S::RETURN_SCOPE) || !param.is_reference())
             {
                 true => self.out.push_str("NkM"),

@@ -18,6 +18,13 @@ pub(crate) struct Candidate {
     template: Option<(Template, Match)>,
 }
 
+impl Candidate {
+    /// The template's arguments count first, and a plain function has none to fall short in.
+    fn rank(&self) -> (Match, Match) {
+        (self.template.map_or(Match::Exact, |(_, level)| level), self.level)
+    }
+}
+
 impl Sema {
     pub(crate) fn choose_overload(
         &mut self,
@@ -183,9 +190,7 @@ impl Sema {
             return Ordering::Equal;
         }
         let by_template = match (left.template, right.template) {
-            (Some((own, own_level)), Some((other, other_level))) if own != other => {
-                own_level.cmp(&other_level).then_with(|| self.compare_templates(own, other))
-            }
+            (Some((own, _)), Some((other, _))) if own != other => self.compare_templates(own, other),
             (own, other) => other.is_some().cmp(&own.is_some()),
         };
         by_template
@@ -256,8 +261,8 @@ impl Sema {
 }
 
 fn add(found: &mut SmallVec<[Candidate; 2]>, candidate: Candidate) {
-    if candidate.level != Match::None && found.iter().all(|other| other.level <= candidate.level) {
-        found.retain(|other| other.level == candidate.level);
+    if candidate.level != Match::None && found.iter().all(|other| other.rank() <= candidate.rank()) {
+        found.retain(|other| other.rank() == candidate.rank());
         found.push(candidate);
     }
 }
