@@ -90,34 +90,6 @@ impl Sema {
                         return self.remove_key(scope, span, array, &key.value);
                     }
                     operand = if operand.callable().is_some() { Operand::Value(value) } else { operand };
-
-                    /// The associative array that `value.name` would reach, through `alias this` if need be.
-                    fn assoc_receiver(&mut self, scope: Scope, value: Expr, name: Name) -> Checked<Option<Expr>> {
-                        for step in std::iter::once(value).chain(self.alias_this_chain(scope, value)) {
-                            match step.ty.base_kind() {
-                                TypeKind::Assoc { .. } => return Ok(Some(step)),
-                                TypeKind::Struct(own) | TypeKind::Class(own)
-                                    if self.find_declared(own.into(), name)?.is_none() => {}
-                                _ => break,
-                            }
-                        }
-                        Ok(None)
-                    }
-
-                    fn remove_key(
-                        &mut self,
-                        scope: Scope,
-                        span: Span,
-                        array: Expr,
-                        key: &'static ast::Expr,
-                    ) -> Checked<Expr> {
-                        if !array.ty.is_mutable() {
-                            fail!(self, span, "not-mutable", "a key cannot be removed from a `{}`", array.ty);
-                        }
-                        let key = self.check_expr(scope, key)?;
-                        let key = self.assoc_key(scope, array.ty, key)?;
-                        Ok(self.m.expr(span, self.m.bool(), ExprKind::AssocRemove(array, key)))
-                    }
                 }
                 self.access(scope, operand, ident)?
             }
@@ -159,6 +131,27 @@ impl Sema {
             }
             _ => self.call_with(scope, span, target, arguments),
         }
+    }
+
+    /// The associative array that `value.name` would reach, through `alias this` if need be.
+    fn assoc_receiver(&mut self, scope: Scope, value: Expr, name: Name) -> Checked<Option<Expr>> {
+        for step in std::iter::once(value).chain(self.alias_this_chain(scope, value)) {
+            match step.ty.base_kind() {
+                TypeKind::Assoc { .. } => return Ok(Some(step)),
+                TypeKind::Struct(own) | TypeKind::Class(own) if self.find_declared(own.into(), name)?.is_none() => {}
+                _ => break,
+            }
+        }
+        Ok(None)
+    }
+
+    fn remove_key(&mut self, scope: Scope, span: Span, array: Expr, key: &'static ast::Expr) -> Checked<Expr> {
+        if !array.ty.is_mutable() {
+            fail!(self, span, "not-mutable", "a key cannot be removed from a `{}`", array.ty);
+        }
+        let key = self.check_expr(scope, key)?;
+        let key = self.assoc_key(scope, array.ty, key)?;
+        Ok(self.m.expr(span, self.m.bool(), ExprKind::AssocRemove(array, key)))
     }
 
     fn is_own_instance(&self, scope: Scope, symbol: Symbol, name: Name) -> bool {
