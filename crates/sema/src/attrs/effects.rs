@@ -207,8 +207,17 @@ impl<'a> Effects<'a> {
         let excused = if catches.iter().any(takes_all) { Storage::NOTHROW } else { Storage::empty() };
         let mut completes = false;
         self.excusing(excused, |walk| walk.aside(body).map(|it| completes = it))?;
+        // A handler for exceptions is never entered if the body throws none.
+        let may_throw = !self.at_stake().contains(Storage::NOTHROW) || {
+            let mut probe = Effects::new(self.sema, self.func, Storage::NOTHROW, Purpose::Infer);
+            probe.stmt(body)?;
+            probe.kept.is_empty()
+        };
         for catch in catches {
-            completes |= self.aside(catch.body)?;
+            let is_dead = !may_throw
+                && catch.class.lineage().any(|class| class.name.as_str() == "Exception" && is_in_object(class));
+            let excused = if is_dead { Storage::NOTHROW } else { Storage::empty() };
+            self.excusing(excused, |walk| walk.aside(catch.body).map(|it| completes |= it))?;
         }
         self.is_reachable = completes;
         Ok(())
