@@ -126,7 +126,10 @@ impl Lowerer<'_> {
     fn build_array(&mut self, literal: Expr, to: Address) -> Checked<()> {
         match literal.kind {
             ExprKind::ArrayLiteral(values) => self.build_elements(element_of(literal.ty), values, to),
-            ExprKind::ArrayFill(value) => {
+            ExprKind::ArrayFill(mut value) => {
+                while let (ExprKind::ArrayFill(inner), Some(_)) = (value.kind, value.ty.array_length()) {
+                    value = inner;
+                }
                 let length = literal.ty.array_length().or(literal.ty.lanes().map(|lanes| lanes.1)).unwrap_or(0);
                 let elements = Elements { length: self.size(length), start: to };
                 self.fill(elements, element_of(literal.ty), value, Store::Construct)

@@ -1,7 +1,7 @@
 //! Checked reads and writes of the machine's memory.
 
 use martite_ir::Form;
-use martite_model::{Basic, Var};
+use martite_model::{Basic, Evaluator, Var};
 
 use crate::bytecode::{Width, lane_size, pair, unpair};
 use crate::fault::{Outcome, fault};
@@ -99,10 +99,12 @@ impl Machine<'_> {
     }
 
     fn load_global(&mut self, var: Var) -> Outcome<()> {
-        let value =
-            self.ask(
-                |checker| if checker.is_readable_at_compile_time(var) { checker.initial_value(var) } else { Ok(None) },
-            )?;
+        let vm = self.vm;
+        let value = self.ask(|checker| {
+            let value = if checker.is_readable_at_compile_time(var) { checker.initial_value(var)? } else { None };
+            // The initialiser of a local has not been evaluated.
+            value.map(|value| if var.is_automatic() { vm.evaluate(checker, value) } else { Ok(value) }).transpose()
+        })?;
         let Some(value) = value.filter(|_| !var.is_reference()) else {
             let (name, what) =
                 if var.is_automatic() { ("ctfe-local", "variable") } else { ("ctfe-global", "static variable") };

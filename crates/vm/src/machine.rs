@@ -89,7 +89,7 @@ pub(crate) struct Sizes {
 }
 
 pub(crate) struct Machine<'a> {
-    vm: &'a Vm,
+    pub vm: &'a Vm,
     /// Reached through [`Self::ask`].
     checker: &'a mut dyn Checker,
     pub model: &'static Model,

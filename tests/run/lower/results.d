@@ -23,7 +23,7 @@ Tree diamond()
     return root;
 }
 
-Tagged[] mixed()
+Tagged[] mixed() pure
 {
     Tagged number, text = { isText: true };
     number.number = 1L << 40;

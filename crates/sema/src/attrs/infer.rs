@@ -112,12 +112,11 @@ impl Sema {
         if kept == promised { Ok(()) } else { Err(Reported) }
     }
 
-    /// Holds an expression in `__traits(compiles)` to the written attributes of the function around it. Throwing is
-    /// judged of whole bodies only.
+    /// Holds an expression in `__traits(compiles)` to the written attributes of the function around it.
     pub(crate) fn check_promised_expr(&mut self, scope: Scope, expr: Expr) -> Checked<()> {
         let Some(func) = scope.function.filter(|_| !scope.is(ScopeFlags::DEBUG)) else { return Ok(()) };
         let func = scope.body().map_or(func, |body| body.host().func);
-        let promised = written_attributes(func) - Storage::NOTHROW;
+        let promised = written_attributes(func);
         let kept = Effects::new(self, func, promised, Purpose::Enforce).of_expr(expr)?;
         if kept == promised { Ok(()) } else { Err(Reported) }
     }

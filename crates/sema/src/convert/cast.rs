@@ -71,6 +71,7 @@ impl Sema {
             .is_some_and(|(own, other)| own == other || own.is_reference() && self.is_derived(own, other));
         if steps > 0
             && !is_upcast
+            && !(from.as_class().is_some() && target.pointee().is_some_and(Type::is_void))
             && let Some(inner) = from.aggregate().and_then(|_| self.alias_this(scope, expr))
             && (from.as_class().is_none() || target.as_class().is_none() || self.type_converts(inner.ty, to).is_some())
             && let Some(Some(result)) = self.attempt(|sema| match sema.has_op_cast(inner.ty)? {

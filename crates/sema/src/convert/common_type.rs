@@ -18,6 +18,17 @@ impl Sema {
             let ty = self.common_arithmetic_type(left.ty, right.ty)?;
             return Some((self.coerce(left, ty), self.coerce(right, ty)));
         }
+        // Of two unrelated classes, one may stand for the other.
+        if let Some((own, other)) = left.ty.as_class().zip(right.ty.as_class())
+            && !self.is_derived(own, other)
+            && !self.is_derived(other, own)
+        {
+            for ty in [left.ty, right.ty] {
+                if self.type_converts(left.ty, ty).is_some() && self.type_converts(right.ty, ty).is_some() {
+                    return self.attempt(|sema| Ok((sema.convert(scope, left, ty)?, sema.convert(scope, right, ty)?)));
+                }
+            }
+        }
         for ty in self.common_candidates(left, right) {
             if self.direct_match(scope, left, ty).is_some() && self.direct_match(scope, right, ty).is_some() {
                 return self.attempt(|sema| Ok((sema.convert(scope, left, ty)?, sema.convert(scope, right, ty)?)));

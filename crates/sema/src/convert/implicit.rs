@@ -54,7 +54,9 @@ impl Sema {
         match expr.kind {
             ExprKind::Int(bits) if let Some((lane, _)) = to.lanes() => Match::Convert
                 .when(self.expr_converts(scope, expr, lane).is_some() && constant_fits(bits, expr.ty, lane)),
-            ExprKind::Null => Match::Const.when(self.m.deeply_unqualified(expr.ty) == self.m.deeply_unqualified(to)),
+            ExprKind::Null | ExprKind::FramePointer(_) => {
+                Match::Const.when(self.m.deeply_unqualified(expr.ty) == self.m.deeply_unqualified(to))
+            }
             ExprKind::Init if expr.ty.as_struct().is_some() && expr.ty.as_struct() == to.as_struct() => {
                 let default = self.attempt(|sema| sema.default_value(expr.ty));
                 default.map_or(Match::None, |default| self.direct_match(scope, default, to))

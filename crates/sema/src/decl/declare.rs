@@ -146,7 +146,6 @@ impl Sema {
         let home = scope.home();
         if let Symbol::Func(function) = home.owner
             && !matches!(symbol, Symbol::Alias(_))
-            && !matches!(symbol, Symbol::Var(var) if var.kind != VarKind::Global)
         {
             symbol.local_number.set(self.count_name(function.into(), symbol.name));
         }

@@ -110,6 +110,11 @@ impl Sema {
                 destroy.into_iter().for_each(|destroy| self.emit(&mut draft.statements, destroy));
             } else if special.postblit.is_some() {
                 self.emit(&mut draft.statements, self.m.expr(span, self.m.void(), ExprKind::Postblit(place)));
+                // The copy is complete, so it is destroyed if a later field's postblit throws.
+                if let Some(destroy) = destroy.filter(|_| !self.m.options.better_c) {
+                    let guard = self.m.stmt(span, StmtKind::Guard(GuardKind::Failure, self.expr_stmt(destroy)));
+                    draft.statements.push(self.exempt_from_attributes(guard));
+                }
             }
         }
         if is_destructor {

@@ -170,6 +170,9 @@ impl Sema {
         }
         let value = self.evaluated_to_fit(scope, value, ty);
         match ty.base_kind() {
+            TypeKind::Array(..) if self.is_array_operation(value) => {
+                return self.array_from_operation(scope, value, ty);
+            }
             TypeKind::Array(element, _) if self.expr_converts(scope, value, ty) == Match::None => {
                 let slice = self.m.slice_of(self.m.const_of(element));
                 let is_fill = self.fills(scope, value, element);

@@ -139,6 +139,13 @@ impl Sema {
                     ExprKind::NewClass(self.m.alloc(NewClass { place: Allocation::Stack, ..*new })),
                 )
             }
+            ExprKind::ArrayLiteral(elements)
+                if value.ty.is_slice()
+                    && self.m.options.previews.contains(Previews::DIP1000)
+                    && value.ty.element().is_some_and(|element| self.needs_destructor(element) == Ok(false)) =>
+            {
+                self.stack_array(value.span, value.ty, elements)
+            }
             ExprKind::Cast(inner) | ExprKind::Paint(inner) if matches!(inner.kind, ExprKind::NewClass(_)) => {
                 let inner = self.scope_initializer(var, inner);
                 self.m.expr(value.span, value.ty, ExprKind::Cast(inner))
@@ -200,6 +207,14 @@ impl Sema {
         )?;
         if scope.table.borrow().get(self.m, name).is_some() {
             fail!(self, span, "duplicate-declaration", "`{name}` is declared twice");
+        }
+        if let (Entity::Symbol(Symbol::Var(var)), Some(function)) = (entity, scope.function)
+            && var.name == name
+            && var.owner() == Some(function.into())
+            && var.local_number.get() == 0
+            && var.span == span
+        {
+            var.local_number.set(self.count_name(function.into(), name));
         }
         scope.bind(name, entity);
         Ok(())

@@ -69,7 +69,9 @@ impl Sema {
                 self.to_type(ty.span, operand)?
             }
             (None, Some(init)) => {
-                let value = self.infer_initializer(Self::initializer_scope(var, state), init)?;
+                // As in a `static if`, the right of `&&` or `||` is not checked if the left decides.
+                let flags = if var.kind == VarKind::Local { ScopeFlags::empty() } else { ScopeFlags::CONDITION };
+                let value = self.infer_initializer(Self::initializer_scope(var, state).with(flags), init)?;
                 state.inferred_from.set(Some(value));
                 value.ty
             }

@@ -34,6 +34,19 @@ impl Sema {
         self.call_runtime(scope, span, "_arrayOp", Some(&postfix.steps), &postfix.operands)
     }
 
+    /// A static array that holds the result of an operation.
+    pub(crate) fn array_from_operation(&mut self, scope: Scope, value: Expr, ty: Type) -> Checked<Expr> {
+        let (span, plain) = (value.span, self.m.unqualified(ty.base()));
+        let result = self.temporary(scope, span, plain, Storage::empty());
+        result.mark(VarFlags::NO_DESTROY);
+        let blank = self.init_expr(span, plain)?;
+        let (declared, array) =
+            (self.m.expr(span, self.m.void(), ExprKind::Declare(result, blank)), self.local_expr(span, result));
+        let slice = self.as_slice(array);
+        let filled = self.array_assignment(scope, span, None, slice, value)?;
+        Ok(self.after(Some(self.after(Some(declared), filled)), self.m.expr(span, ty, ExprKind::Move(array))))
+    }
+
     fn add_operator(&self, span: Span, spelling: &str, postfix: &mut Postfix) {
         postfix.steps.push(Entity::value(self.string_expr(span, spelling)));
     }

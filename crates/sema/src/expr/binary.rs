@@ -29,6 +29,10 @@ fn is_bitwise(op: BinaryOp) -> bool {
     matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor)
 }
 
+pub(super) fn is_defined_on_lanes(op: BinaryOp, vector: Type) -> bool {
+    vector.lanes().is_some_and(|(lane, _)| lane.is_integral() || lane.is_floating() && !is_bitwise(op) && !is_shift(op))
+}
+
 impl Sema {
     pub(super) fn check_binary(
         &mut self,
@@ -151,6 +155,9 @@ impl Sema {
             return self.pointer_arithmetic(scope, span, op, left, right);
         }
         if let Some(vector) = [left.ty, right.ty].into_iter().find(|ty| ty.lanes().is_some()) {
+            if !is_defined_on_lanes(op, vector) {
+                return Ok(None);
+            }
             let vector = self.m.unqualified(vector);
             let (left, right) = (self.convert(scope, left, vector)?, self.convert(scope, right, vector)?);
             return Ok(Some(self.m.expr(span, vector, ExprKind::Binary(op, left, right))));

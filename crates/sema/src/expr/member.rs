@@ -136,6 +136,14 @@ impl Sema {
         Ok(if is_value { Operand::Value(self.to_value(scope, span, operand)?) } else { operand })
     }
 
+    fn elements_of(&self, sequence: Operand) -> Option<Vec<Operand>> {
+        match sequence {
+            Operand::Sequence(elements) => Some(elements.iter().map(|&element| self.entity_operand(element)).collect()),
+            Operand::Value(value) => Some(self.split_tuple(value)?.1.iter().copied().map(Operand::Value).collect()),
+            _ => None,
+        }
+    }
+
     /// What can be asked of an operand without evaluating it.
     fn symbol_member(&mut self, scope: Scope, span: Span, operand: Operand, name: Name) -> Checked<Option<Operand>> {
         let text = name.as_str();
@@ -145,6 +153,16 @@ impl Sema {
         }
         if let Some(value) = self.fixed_property(scope, span, operand, text)? {
             return Ok(Some(Operand::Value(value)));
+        }
+        if text == "offsetof"
+            && let Some(elements) = self.elements_of(operand)
+        {
+            let offsets = elements.into_iter().map(|element| match self.symbol_member(scope, span, element, name)? {
+                Some(Operand::Value(offset)) => Ok(offset),
+                _ => Err(self.no_such_member(span, element, name)),
+            });
+            let offsets = offsets.collect::<Checked<Vec<_>>>()?;
+            return Ok(Some(Operand::Value(self.tuple_expr(span, &offsets))));
         }
         let (Operand::Symbol(Symbol::Var(field))
         | Operand::Value(Expr(&ExprData { kind: ExprKind::Field(_, field), .. }))) = operand
@@ -417,7 +435,9 @@ impl Sema {
                 Operand::Value(self.access_field(scope, span, this, field)?)
             }
             Entity::Symbol(Symbol::Var(var))
-                if var.kind == VarKind::Global && !is_repeatable(this) && !scope.is(ScopeFlags::NOT_RUN) =>
+                if matches!(var.kind, VarKind::Global | VarKind::Constant)
+                    && !is_repeatable(this)
+                    && !scope.is(ScopeFlags::NOT_RUN) =>
             {
                 let value = self.variable_value(scope, span, var)?;
                 Operand::Value(self.after(Some(this), value))

@@ -166,7 +166,11 @@ impl Sema {
             ExprKind::Var(var) if var.kind == VarKind::Global => {
                 let is_constructor =
                     matches!(function.kind, FuncKind::StaticConstructor | FuncKind::SharedStaticConstructor);
-                (is_constructor && Symbol::from(var).module() == scope.module).then_some((function, var))
+                let has_value = self
+                    .var_state(var)
+                    .is_some_and(|state| matches!(state.syntax, VarSyntax::Declared(syntax) if syntax.init.is_some()))
+                    && !var.is(VarFlags::VOID_INITIALIZED);
+                (is_constructor && !has_value && Symbol::from(var).module() == scope.module).then_some((function, var))
             }
             ExprKind::Index(base, _) | ExprKind::Slice(base, _) if base.ty.array_length().is_some() => {
                 self.initialized_variable(scope, base)

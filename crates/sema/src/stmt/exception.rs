@@ -111,6 +111,9 @@ impl Sema {
         let address = self.m.expr(span, self.m.pointer_to(pointer), ExprKind::AddressOf(slot));
         let (enter, leave) =
             (self.lock_call(span, "_d_criticalenter2", address), self.lock_call(span, "_d_criticalexit", slot));
+        // Compile-time evaluation has one thread, and cannot read the slot.
+        let (condition, nothing) = (self.m.expr(span, self.m.bool(), ExprKind::IsCompileTime), self.block(span, &[]));
+        let leave = self.m.stmt(span, StmtKind::If(condition, nothing, Some(leave)));
         self.block(span, &[enter, self.m.stmt(span, StmtKind::Finally(body, leave))])
     }
 

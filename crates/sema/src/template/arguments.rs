@@ -150,7 +150,10 @@ impl Sema {
         };
         // In `T : T*`, the pattern says what `T` is.
         let earlier = deduction.values[index].take();
-        let level = self.deduce(deduction, ty, pattern, Qualifiers::MUTABLE, None);
+        let level = match deduction.named_by(pattern).and_then(|other| deduction.values[other].get()) {
+            Some(Entity::Type(bound)) if bound != ty => self.type_converts(ty, bound).min(Match::Const),
+            _ => self.deduce(deduction, ty, pattern, Qualifiers::MUTABLE, None),
+        };
         if deduction.values[index].get().is_none() {
             deduction.values[index].set(Some(Entity::Type(ty)));
         }

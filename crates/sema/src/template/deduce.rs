@@ -266,6 +266,8 @@ impl Sema {
                 if level == Match::None { level } else { self.deduce_referent(deduction, element, inner, outer) }
             }
             (ast::TypeKind::Index(inner, ast::TypeOrExpr::Type(key_pattern)), TypeKind::Assoc { key, value }) => {
+                // `inout` stands for the constancy of the array, so that of a mutable array's values is their own.
+                let outer = if deduction.is_call && ty.is_mutable() { outer - Qualifiers::INOUT } else { outer };
                 // The key has the qualifiers of the whole only if the pattern gives them to it.
                 let level = without_conversion(self.deduce(deduction, key, key_pattern, Qualifiers::MUTABLE, None));
                 if level == Match::None {

@@ -21,7 +21,12 @@ impl Sema {
     /// `target[] = value`.
     pub(super) fn assign_slice(&mut self, scope: Scope, span: Span, target: Expr, value: Expr) -> Checked<Expr> {
         let element = target.ty.element().expect("it is a slice");
-        let is_initial = !element.is_mutable() && self.initialized_variable(scope, target).is_some();
+        let is_initial = match target.kind {
+            ExprKind::Slice(whole, None) if element.is_mutable() && whole.ty.array_length().is_some() => {
+                self.is_initialization(scope, whole)
+            }
+            _ => !element.is_mutable() && self.initialized_variable(scope, target).is_some(),
+        };
         if !is_initial && (!element.is_mutable() || self.has_fixed_field(element)?) {
             fail!(self, span, "not-mutable", "the elements of a `{}` cannot be modified", target.ty);
         }

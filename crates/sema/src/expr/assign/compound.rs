@@ -102,7 +102,7 @@ impl Sema {
             if ty.pointee().is_some() && value.ty.is_integral() && matches!(op, BinaryOp::Add | BinaryOp::Subtract) {
                 self.unsafe_operation(scope, span, "pointer arithmetic")?;
                 (ty, self.coerce(value, self.m.ptrdiff_t()))
-            } else if ty.lanes().is_some() {
+            } else if crate::expr::binary::is_defined_on_lanes(op, ty) {
                 (ty, self.convert(scope, value, self.m.unqualified(ty))?)
             } else if ty.is(Basic::Bool) {
                 if !is_bitwise {

@@ -52,6 +52,7 @@ impl Sema {
             }
             _ => {}
         }
+        self.refuse_second_initialization(scope, target)?;
         if self.is_initialization(scope, target) {
             if let Some(initial) = self.attempt(|sema| sema.initialize(scope, value, target.ty)) {
                 return Ok(self.m.expr(span, target.ty, ExprKind::Construct(target, initial)));
@@ -79,8 +80,27 @@ impl Sema {
         Ok(self.m.expr(span, target.ty, ExprKind::Assign(place, value)))
     }
 
+    fn refuse_second_initialization(&mut self, scope: Scope, target: Expr) -> Checked<()> {
+        if let (ExprKind::Field(_, whole), false) =
+            (target.kind, target.ty.is_mutable() || scope.module.is_runtime.get())
+            && let Some((constructor, field)) = self.initialized_variable(scope, target)
+            && field == whole
+            && self.func_state(constructor).initialized_fields.borrow().contains(&field)
+        {
+            fail!(
+                self,
+                target.span,
+                "not-mutable",
+                "`{}` is `{}`, so it can be initialised only once",
+                field.name,
+                target.ty
+            );
+        }
+        Ok(())
+    }
+
     /// Whether this is the first value that a constructor gives to a field, or a static constructor to a constant global.
-    fn is_initialization(&mut self, scope: Scope, target: Expr) -> bool {
+    pub(super) fn is_initialization(&mut self, scope: Scope, target: Expr) -> bool {
         let Some((constructor, var)) = self.initialized_variable(scope, target) else { return false };
         let is_whole = matches!(target.kind, ExprKind::Field(_, whole) | ExprKind::Var(whole) if whole == var);
         if !target.ty.is_mutable() || var.kind == VarKind::Global || !is_whole {

@@ -250,7 +250,8 @@ impl Sema {
         if formal.qualifiers.contains(Qualifiers::INOUT) && !is_copied_head {
             return Some(actual.qualifiers & CONSTANCY);
         }
-        self.inout_of(actual.next()?, formal.next()?, true)
+        let own = formal.qualifiers.contains(Qualifiers::INOUT) && matches!(formal.kind, TypeKind::Assoc { .. });
+        self.inout_of(actual.next()?, formal.next()?, true).or(own.then_some(actual.qualifiers & CONSTANCY))
     }
 
     /// How well `general` could be called with the parameters of `special`.
