@@ -26,7 +26,8 @@ impl Sema {
                     other => self.to_value(scope, operand.span, other)?,
                 }
             }
-            (Op::Not | Op::PostIncrement | Op::PostDecrement, _) => self.check_expr(scope, operand)?,
+            (Op::Not, _) => self.check_inspected(scope, operand)?,
+            (Op::PostIncrement | Op::PostDecrement, _) => self.check_expr(scope, operand)?,
             (_, ast::ExprKind::Index(base, arguments)) => {
                 match self.index_for(scope, span, base, arguments, IndexUse::Unary(op))? {
                     Ok(done) => return Ok(done),
