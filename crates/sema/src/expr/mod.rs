@@ -108,21 +108,6 @@ impl Sema {
         }
     }
 
-    /// An operand that is only compared or tested, where `array.ptr` is harmless.
-    pub(crate) fn check_inspected(&mut self, scope: Scope, expr: &'static ast::Expr) -> Checked<Expr> {
-        let ast::ExprKind::Member(base, ident) = expr.without_parens().kind else {
-            return self.check_expr(scope, expr);
-        };
-        if ident.name.as_str() != "ptr" {
-            return self.check_expr(scope, expr);
-        }
-        let base = self.check_operand(scope, base)?;
-        let base = self.as_subject(scope, expr.span, base)?;
-        let is_array = matches!(base, Operand::Value(value) if value.ty.element().is_some());
-        let pointer = self.check_member(if is_array { scope.with(ScopeFlags::DEBUG) } else { scope }, base, ident)?;
-        self.to_value(scope, expr.span, pointer)
-    }
-
     pub(crate) fn check_expr_as(&mut self, scope: Scope, expr: &'static ast::Expr, ty: Type) -> Checked<Expr> {
         let value = self.check_expr(scope, expr)?;
         self.convert(scope, value, ty)
