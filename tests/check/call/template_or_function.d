@@ -10,3 +10,7 @@ void rivals(T : int)(T a, long b);
 
 static assert(is(typeof(deduced(1)) == void) && is(typeof(empty(1)) == int));
 static assert(is(typeof(specialized(1)) == int) && is(typeof(rivals(1, 1)) == void));
+
+int defaulted(T = int)(int a);
+void defaulted(long a);
+static assert(is(typeof(defaulted(1)) == int));

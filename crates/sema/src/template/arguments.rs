@@ -95,7 +95,8 @@ impl Sema {
                         Some(entity) => entity,
                         None => return Ok(Match::None),
                     };
-                    level = level.min(self.bind_argument(deduction, caller, span, index, entity));
+                    // A default fits exactly, if it fits at all.
+                    level = level.when(self.bind_argument(deduction, caller, span, index, entity).is_some());
                 }
             }
         }
