@@ -20,7 +20,9 @@ impl Checker for Sema {
     }
 
     fn body(&mut self, func: Func) -> Checked<Option<&'static Body>> {
-        self.function_body(func)
+        let body = self.function_body(func)?;
+        self.settle_captures(func)?;
+        Ok(body)
     }
 
     fn function_type(&mut self, func: Func) -> Checked<Type> {

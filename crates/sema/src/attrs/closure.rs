@@ -40,7 +40,7 @@ impl Sema {
     }
 
     /// Checks the instances inside `func`, which may capture more. What they need stays needed.
-    fn settle_captures(&mut self, func: Func) -> Checked<()> {
+    pub(crate) fn settle_captures(&mut self, func: Func) -> Checked<()> {
         if self.func_state(func).body.is_running() {
             return Ok(());
         }
