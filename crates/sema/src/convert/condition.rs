@@ -57,7 +57,7 @@ impl Sema {
 
     /// An operand whose address is only looked at, so that `array.ptr` is safe.
     pub(crate) fn check_inspected(&mut self, scope: Scope, syntax: &'static ast::Expr) -> Checked<Expr> {
-        let ast::ExprKind::Member(base, ident) = syntax.kind else { return self.check_inspected(scope, syntax) };
+        let ast::ExprKind::Member(base, ident) = syntax.kind else { return self.check_expr(scope, syntax) };
         if ident.name.as_str() != "ptr" {
             return self.check_expr(scope, syntax);
         }
