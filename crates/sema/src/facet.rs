@@ -29,6 +29,16 @@ pub(crate) enum Need {
     Group(&'static Needs),
 }
 
+impl Need {
+    fn identity(self) -> *const () {
+        match self {
+            Need::Body(func) => std::ptr::from_ref(func.0).cast(),
+            Need::Instance(instance) => std::ptr::from_ref(instance.0).cast(),
+            Need::Group(needs) => std::ptr::from_ref(needs).cast(),
+        }
+    }
+}
+
 pub(crate) struct Needs {
     items: &'static [Need],
     owner: Symbol,
@@ -154,8 +164,12 @@ impl Sema {
         if self.pending.len() == mark {
             return None;
         }
-        let items = self.m.slice(&self.pending[mark..]);
-        self.pending.truncate(mark);
+        let mut items: SmallVec<[Need; 16]> = self.pending.drain(mark..).collect();
+        items.dedup_by_key(|need| need.identity());
+        if let [Need::Group(only)] = items[..] {
+            return Some(only);
+        }
+        let items = self.m.slice(&items);
         Some(self.m.alloc(Needs { items, owner, state: Cell::new(Verified::No) }))
     }
 
@@ -163,7 +177,6 @@ impl Sema {
     fn need_group(&mut self, needs: Option<&'static Needs>) {
         if let Some(needs) = needs
             && needs.state.get() != Verified::InEarnest
-            && !matches!(self.pending.last(), Some(Need::Group(last)) if std::ptr::eq(*last, needs))
         {
             self.pending.push(Need::Group(needs));
         }

@@ -236,9 +236,7 @@ impl Sema {
                 || func.kind == FuncKind::Generated
                 || func.ancestors().any(|outer| matches!(outer, Symbol::Func(_))))
         {
-            if !matches!(self.pending.last(), Some(&Need::Body(last)) if last == func) {
-                self.pending.push(Need::Body(func));
-            }
+            self.pending.push(Need::Body(func));
             if let Some(Symbol::Instance(instance)) = func.parent
                 && self.template_state(instance.template).syntax.form != ast::TemplateForm::Short
             {

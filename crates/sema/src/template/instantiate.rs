@@ -271,10 +271,7 @@ impl Sema {
     }
 
     pub(crate) fn need_instance(&mut self, instance: Instance) {
-        if !self.instance_state(instance).is_adopted.get()
-            && !instance.is_mixin
-            && !matches!(self.pending.last(), Some(&Need::Instance(last)) if last == instance)
-        {
+        if !self.instance_state(instance).is_adopted.get() && !instance.is_mixin {
             self.pending.push(Need::Instance(instance));
         }
     }
