@@ -1,7 +1,9 @@
 //! Calls, their arguments, and delegates.
 
 use martite_ir::{self as ir, Address, Argument, Form, Handling, Op, Origin, Value, passed_type};
-use martite_model::{Call, Callee, Checked, Context, Expr, ExprKind, Func, Linkage, Param, Signature, Storage};
+use martite_model::{
+    Aggregate, Call, Callee, Checked, Context, Expr, ExprKind, Func, Linkage, Param, Signature, Storage,
+};
 use smallvec::SmallVec;
 
 use crate::builder::Lowerer;
@@ -29,7 +31,19 @@ impl Lowerer<'_> {
         };
         let arguments = self.arguments(call)?;
         let result_address = result.map(|address| self.pointer(address));
-        self.emit_call(ir::Call { callee, signature: call.signature(), result_address, context, arguments })
+        let result =
+            self.emit_call(ir::Call { callee, signature: call.signature(), result_address, context, arguments })?;
+        let (Callee::Direct(method, _) | Callee::Virtual(method, _)) = call.callee else { return Ok(result) };
+        Ok(match (result, self.result_conversion(method)?) {
+            (Some(object), Some((class, interface))) => Some(self.cast_object(object, interface, class)),
+            _ => result,
+        })
+    }
+
+    /// The class that a method is declared to return, and the interface as which it does.
+    pub(crate) fn result_conversion(&mut self, method: Func) -> Checked<Option<(Aggregate, Aggregate)>> {
+        let Some(class) = method.signature().result.as_class() else { return Ok(None) };
+        Ok(self.checker.returned_interface(method)?.map(|interface| (class, interface)))
     }
 
     /// Calls a constructor whose call has no `this`.

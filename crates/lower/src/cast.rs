@@ -61,7 +61,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn cast_object(&mut self, object: Value, from: Aggregate, to: Aggregate) -> Value {
+    pub(crate) fn cast_object(&mut self, object: Value, from: Aggregate, to: Aggregate) -> Value {
         if from.lineage().any(|class| class == to) {
             return object;
         }

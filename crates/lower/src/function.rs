@@ -123,7 +123,10 @@ impl Lowerer<'_> {
             (None, _) => Ok(None),
             (Some(operand), Handling::Nothing) => cx.effect(operand).map(|()| None),
             (Some(operand), Handling::Direct(_)) if signature.returns_ref() => cx.address_value(operand).map(Some),
-            (Some(operand), Handling::Direct(_)) => cx.value(operand).map(Some),
+            (Some(operand), Handling::Direct(_)) => {
+                let (value, conversion) = (cx.value(operand)?, cx.result_conversion(func)?);
+                Ok(Some(conversion.map_or(value, |(class, interface)| cx.cast_object(value, class, interface))))
+            }
             (Some(_), Handling::Memory) if cx.named_result.is_some() => Ok(None),
             (Some(operand), Handling::Memory) => cx.build(operand, cx.result_address()).map(|()| None),
         })?;
@@ -172,6 +175,14 @@ impl Lowerer<'_> {
                 self.waiting_result(func)?.expect("a reference is handled directly")
             } else if is_in_memory(signature.result) {
                 self.result_address().base
+            } else if let Some((class, interface)) = self.result_conversion(func)? {
+                let (returned, slot) = (
+                    self.waiting_result(func)?.expect("an object is handled directly"),
+                    self.slot_for(signature.result, None)?,
+                );
+                let object = self.cast_object(returned, interface, class);
+                self.store(slot, object);
+                slot.base
             } else {
                 self.result_slot(func)?.base
             };

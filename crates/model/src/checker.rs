@@ -41,6 +41,10 @@ pub trait Checker {
     /// The offset of `interface`'s pointer in a class instance, or from the pointer of a derived interface.
     fn interface_offset(&mut self, from: Aggregate, interface: Aggregate) -> Checked<Option<u64>>;
 
+    /// The interface as which a method gives its result, because it overrides one that returns that interface. The
+    /// method converts what it returns, and its callers convert it back.
+    fn returned_interface(&mut self, method: Func) -> Checked<Option<Aggregate>>;
+
     /// What ends the life of a struct, or of one class's own part: its destructor and those of its fields.
     fn destructor(&mut self, aggregate: Aggregate) -> Checked<Option<Func>>;
     /// How a struct of type `from` is copied into one of type `to`; they differ in qualifiers at most.

@@ -148,7 +148,7 @@ impl<'a> Emitter<'a> {
     fn run(&mut self, Job { item, symbol, home, .. }: Job) -> Checked<()> {
         let body = match item {
             Item::Function(func) => self.function_body(func, home)?,
-            Item::Thunk(func, offset) => Some(self.thunk_body(func, offset)?),
+            Item::Thunk(func, offset, shift) => Some(self.thunk_body(func, offset, shift)?),
             data => self.data_body(data)?.map(Body::Data),
         };
         let Some(body) = body else { return Ok(()) };

@@ -36,7 +36,8 @@ impl<T> Hash for Identity<T> {
 pub(crate) enum Item {
     Function(Func),
     /// A method, called through the interface pointer at this offset.
-    Thunk(Func, u64),
+    /// With how far the result moves, for a method that returns another interface than the one that it implements.
+    Thunk(Func, u64, i64),
     Global(Var),
     /// The counter that lets a template instance's static constructor or destructor run only once.
     Gate(Func),
@@ -87,7 +88,7 @@ impl Item {
     pub fn declaration(self) -> Option<model::Symbol> {
         use Item::*;
         match self {
-            Function(func) | Thunk(func, _) | Gate(func) => Some(func.into()),
+            Function(func) | Thunk(func, ..) | Gate(func) => Some(func.into()),
             Global(var) => Some(var.into()),
             Initializer(it) | Vtable(it) | ClassInfo(it) | InterfaceRecords(it) | InterfaceTable(it, _) => {
                 Some(it.into())
@@ -133,11 +134,12 @@ impl Emitter<'_> {
         let at_hand = if home == Home::Elsewhere { Home::Everywhere } else { home };
         let (name, kind, home) = match item {
             Item::Function(func) => (mangle::symbol(self.checker, func.into())?, Function, home),
-            Item::Thunk(func, offset) => {
+            Item::Thunk(func, offset, shift) => {
                 let method = self.symbol(Item::Function(func))?.name();
                 let (scheme, rest) =
                     method.split_at(if method.starts_with("_D") || method.starts_with("_Z") { 2 } else { 0 });
-                (format!("{scheme}Thn{offset}_{rest}"), Function, Home::Everywhere)
+                let suffix = if shift == 0 { String::new() } else { format!(".returns{shift}") };
+                (format!("{scheme}Thn{offset}_{rest}{suffix}"), Function, Home::Everywhere)
             }
             Item::Global(var) => {
                 self.checker.variable_type(var)?;

@@ -81,6 +81,10 @@ impl Checker for Sema {
         self.offset_of_interface(from, interface)
     }
 
+    fn returned_interface(&mut self, method: Func) -> Checked<Option<Aggregate>> {
+        self.introduced_result(method)
+    }
+
     fn destructor(&mut self, aggregate: Aggregate) -> Checked<Option<Func>> {
         let destructor = self.special_members(aggregate)?.destructor;
         self.typed(destructor)

@@ -14,6 +14,7 @@ mod compile;
 mod execute;
 mod export;
 mod fault;
+mod flight;
 mod import;
 mod key;
 mod machine;

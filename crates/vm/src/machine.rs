@@ -10,6 +10,7 @@ use crate::builtin::Builtin;
 use crate::bytecode::{Callee, Registers};
 use crate::collect::LEAST_PRESSURE;
 use crate::fault::{Outcome, fault};
+use crate::flight::Flight;
 use crate::memory::{Kind, Memory, Pointer};
 
 /// Reserved, and touched only as far as it is used.
@@ -107,6 +108,8 @@ pub(crate) struct Machine<'a> {
     /// The exception that is landing, and where the last one was thrown.
     pub in_flight: Pointer,
     pub throw_span: Span,
+    /// The exceptions for which cleanups are running, outermost first.
+    pub interrupted: Vec<Flight>,
 }
 
 impl Vm {
@@ -148,6 +151,7 @@ impl<'a> Machine<'a> {
             result: 0,
             in_flight: 0,
             throw_span: Span::NONE,
+            interrupted: Vec::new(),
         }
     }
 

@@ -129,9 +129,12 @@ impl Machine<'_> {
             (&Op::ClassInfo(object, _), _) => {
                 self.class_of(word(object)).and_then(|class| self.type_info(class.ty()))?
             }
-            (Op::Landing { .. }, _) => self.in_flight,
+            (Op::Landing { catches, .. }, _) => self.land(catches.len())?,
             (&Op::Catches(exception, class), _) => self.is_instance(word(exception), class)?.into(),
-            (&Op::BeginCatch(exception, _), _) => word(exception),
+            (&Op::BeginCatch(exception, _), _) => {
+                self.interrupted.pop();
+                word(exception)
+            }
             _ => return unavailable("a function with C-style or D-style variadic arguments"),
         }))
     }

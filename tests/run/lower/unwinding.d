@@ -56,8 +56,20 @@ string handledWhileUnwinding()
     return null;
 }
 
+string chained()
+{
+    try
+    {
+        scope (exit) raise(2);
+        raise(1);
+    }
+    catch (Exception e) return e.msg ~ " " ~ e.next.msg;
+    return null;
+}
+
 bool all()
 {
+    assert(chained() == "plain special");
     assert(guards(0) == "Fse" && guards(1) == "Ffeplain" && guards(2) == "SFse");
     string log;
     return jumps(log) == 2 && log == "xFxFnxF";

@@ -79,11 +79,26 @@ impl Emitter<'_> {
         }
         for (slot, method) in table.methods.iter().enumerate() {
             if let Some(method) = method.filter(is_implemented).filter(|_| !shape.is_abstract) {
-                let item = if table.offset == 0 { Item::Function(method) } else { Item::Thunk(method, table.offset) };
+                let declared = self.checker.class_shape(table.interface)?.vtable[slot].unwrap_or(method);
+                let shift = self.result_offset(method, declared)? - self.result_offset(method, method)?;
+                let item = if table.offset == 0 && shift == 0 {
+                    Item::Function(method)
+                } else {
+                    Item::Thunk(method, table.offset, shift)
+                };
                 image.write_entry(slot, self.symbol(item)?);
             }
         }
         Ok(image)
+    }
+
+    /// How far into the object that `method` returns the callers of `declared` expect its result to point.
+    fn result_offset(&mut self, method: Func, declared: Func) -> Checked<i64> {
+        let expected = self.checker.returned_interface(declared)?.or(declared.signature().result.as_class());
+        match method.signature().result.as_class().zip(expected.filter(|it| it.is_interface())) {
+            Some((class, interface)) => Ok(self.checker.interface_offset(class, interface)?.unwrap_or(0) as i64),
+            None => Ok(0),
+        }
     }
 
     fn interface_record(&mut self, class: Aggregate, position: usize) -> Checked<Pointer> {

@@ -63,8 +63,8 @@ impl Emitter<'_> {
         Ok(source)
     }
 
-    /// Takes `offset` from `this`, and calls the method.
-    pub fn thunk_body(&mut self, method: Func, offset: u64) -> Checked<machine::Body> {
+    /// Takes `offset` from `this`, calls the method, and adds `shift` to a result that is not null.
+    pub fn thunk_body(&mut self, method: Func, offset: u64, shift: i64) -> Checked<machine::Body> {
         let Convention { result, signature, .. } = self.convention(method.signature(), true, std::iter::empty())?;
         if signature.variadic_after.is_some() {
             // Variadic arguments cannot be handed on, so the thunk is a copy of the method.
@@ -77,7 +77,14 @@ impl Emitter<'_> {
         let mut arguments: Vec<Value> = builder.parameters().collect();
         let this = &mut arguments[usize::from(result.is_returned_in_memory())];
         *this = builder.pointer(machine::Address::from(*this).plus(offset.wrapping_neg()));
-        let results = builder.call(Callee::Direct(self.symbol(Item::Function(method))?), signature, &arguments, None);
+        let mut results =
+            builder.call(Callee::Direct(self.symbol(Item::Function(method))?), signature, &arguments, None);
+        if shift != 0 {
+            let (null, moved) =
+                (builder.null(), builder.pointer(machine::Address::from(results[0]).plus(shift as u64)));
+            let is_null = builder.compare(machine::Comparison::Equal, results[0], null);
+            results[0] = builder.select(is_null, null, moved);
+        }
         builder.return_values(&results);
         Ok(machine::Body::Function(Box::new(builder.finish())))
     }

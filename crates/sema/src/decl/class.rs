@@ -108,6 +108,16 @@ impl Sema {
         Ok(candidates)
     }
 
+    /// The interface that a method which `func` overrides returns, if `func` returns something with another address.
+    pub(crate) fn introduced_result(&mut self, func: Func) -> Checked<Option<Aggregate>> {
+        let Some(own) = func.signature().result.as_class().filter(|_| !func.signature().returns_ref()) else {
+            return Ok(None);
+        };
+        let Some(&overridden) = self.overridden_functions(func)?.first() else { return Ok(None) };
+        let inherited = self.introduced_result(overridden)?.or(overridden.signature().result.as_class());
+        Ok(inherited.filter(|&interface| interface.is_interface() && !self.is_base_at_same_address(own, interface)))
+    }
+
     pub(crate) fn shape_of(&mut self, class: Aggregate) -> Checked<&'static ClassShape> {
         self.compute(&self.aggregate_state(class).shape, class, "vtable", |sema| sema.build_shape(class))
     }

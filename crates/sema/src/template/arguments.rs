@@ -51,7 +51,7 @@ impl Sema {
         let mut level = Match::Exact;
         for (index, param) in deduction.params.iter().enumerate().take(arguments.len()) {
             if let Kind::Sequence = param.kind {
-                let rest = Entity::Sequence(self.m.slice(&arguments[index..]));
+                let rest = Entity::Sequence(self.shared_sequence(&arguments[index..]));
                 return if deduction.bind(index, rest) { level.min(Match::Convert) } else { Match::None };
             }
             level = level.min(self.bind_argument(deduction, caller, span, index, arguments[index]));
@@ -152,7 +152,9 @@ impl Sema {
         // In `T : T*`, the pattern says what `T` is.
         let earlier = deduction.values[index].take();
         let level = match deduction.named_by(pattern).and_then(|other| deduction.values[other].get()) {
-            Some(Entity::Type(bound)) if bound != ty => self.type_converts(ty, bound).min(Match::Const),
+            Some(Entity::Type(bound)) if bound != ty && bound.as_class().and(ty.as_class()).is_some() => {
+                self.type_converts(ty, bound).min(Match::Const)
+            }
             _ => self.deduce(deduction, ty, pattern, Qualifiers::MUTABLE, None),
         };
         if deduction.values[index].get().is_none() {

@@ -13,6 +13,8 @@ use crate::prelude::*;
 
 /// How deep instances and mixins may nest.
 const MAX_NESTING: u32 = 2_000;
+/// Recursion over a sequence names its tails many times. From this length, each is kept only once.
+const LONG_SEQUENCE: usize = 16;
 
 #[derive(Clone, Copy)]
 enum Verdict {
@@ -30,6 +32,7 @@ pub(crate) struct Instances {
     chosen: FxHashMap<(Symbol, &'static [Entity]), Instance>,
     /// The templates that stand for literals with untyped parameters, by the literal's syntax.
     pub literals: FxHashMap<*const ast::Function, &'static ast::Template>,
+    long_sequences: FxHashSet<&'static [Entity]>,
     nesting: u32,
     /// Counts uses of `__LINE__` and its kin as defaults. An answer that used one holds for one place only.
     pub call_site_uses: u32,
@@ -53,6 +56,20 @@ impl Sema {
             }));
         self.set_state(template, State::Template(self.m.alloc(TemplateState { origin, syntax })));
         template
+    }
+
+    fn shared_sequence(&mut self, elements: &[Entity]) -> &'static [Entity] {
+        // Equal function types may still differ in their parameters' names.
+        let is_plain =
+            |element: &Entity| !matches!(element, Entity::Type(ty) if !std::ptr::eq(&*ty.canonical(), &**ty));
+        if elements.len() < LONG_SEQUENCE || !elements.iter().all(is_plain) {
+            return self.m.slice(elements);
+        }
+        self.instances.long_sequences.get(elements).copied().unwrap_or_else(|| {
+            let kept = self.m.slice(elements);
+            self.instances.long_sequences.insert(kept);
+            kept
+        })
     }
 
     /// Runs one level of something that can recur without end.
@@ -134,7 +151,7 @@ impl Sema {
     }
 
     /// What `alias T(Args...) = Args;` gives, without the cost of an instance.
-    fn passed_through(&self, template: Template, arguments: &[Entity]) -> Option<Entity> {
+    fn passed_through(&mut self, template: Template, arguments: &[Entity]) -> Option<Entity> {
         let syntax = self.template_state(template).syntax;
         let ([param], [ast::Decl { kind: ast::DeclKind::Alias(alias), attrs, .. }], None) =
             (syntax.params, syntax.members, syntax.constraint)
@@ -146,7 +163,7 @@ impl Sema {
             && alias.name == syntax.name
             && target.as_identifier() == Some(param.name);
         (is_identity && attrs.is_empty() && !template.has(Storage::DEPRECATED))
-            .then(|| Entity::Sequence(self.m.slice(arguments)))
+            .then(|| Entity::Sequence(self.shared_sequence(arguments)))
     }
 
     /// The instance that the arguments choose, or `None` if the choice must wait for a call.
@@ -175,7 +192,9 @@ impl Sema {
             // `template f(T) { void f(U)(T t, U u) }` and the like cannot be deduced, so there is nothing to wait for.
             return Err(self.no_template_matches(span, symbol, &templates, arguments));
         };
-        if before == (self.instances.call_site_uses, self.instances.provisional_answers) {
+        if before == (self.instances.call_site_uses, self.instances.provisional_answers)
+            && arguments.len() < LONG_SEQUENCE
+        {
             let key = if instance.arguments == arguments { instance.arguments } else { self.m.slice(arguments) };
             self.instances.chosen.insert((symbol, key), instance);
         }
