@@ -42,6 +42,7 @@ impl Sema {
         let ty = expr.ty;
         let kind = match expr.kind {
             ExprKind::Cast(operand) => self.fold_cast(operand, ty),
+            ExprKind::Paint(Expr(&ExprData { kind: kind @ ExprKind::Float(_), .. })) => Some(kind),
             ExprKind::Paint(operand) if is_constant(operand) => return self.coerce(operand, ty),
             ExprKind::Unary(op, operand) => self.fold_unary(op, operand, ty),
             ExprKind::Binary(op, left, right) => self.fold_binary(op, left, right, ty),
@@ -58,7 +59,11 @@ impl Sema {
             }
             ExprKind::Conditional([test, then, otherwise]) if let Some(value) = test.as_int() => {
                 let branch = if value != 0 { *then } else { *otherwise };
-                return if branch.ty == ty && branch.is_lvalue() == expr.is_lvalue() { branch } else { expr };
+                if branch.is_lvalue() == expr.is_lvalue() {
+                    return self.coerce(branch, ty);
+                }
+                // The other branch has been checked as code that never runs.
+                Some(ExprKind::Cast(branch)).filter(|_| ty.array_length().is_none()).or(Some(ExprKind::Move(branch)))
             }
             ExprKind::Length(array) => literal_length(array).map(ExprKind::Int),
             ExprKind::Index(array, index) if let Some(index) = index.as_int() => match array.kind {

@@ -11,6 +11,24 @@ impl Sema {
             }
             _ => self.settle(expr)?,
         };
+        if let Some((prefix, values)) = self.split_tuple(expr).filter(|_| !to.is_void()) {
+            let cast = match (to.kind, values) {
+                (TypeKind::Tuple(params), _) if params.len() == values.len() => {
+                    let values = values
+                        .iter()
+                        .zip(params)
+                        .map(|(&value, param)| self.cast(scope, span, value, param.ty))
+                        .collect::<Checked<Vec<_>>>()?;
+                    self.tuple_expr(span, &values)
+                }
+                (_, &[only]) => self.cast(scope, span, only, to)?,
+                _ => fail!(self, span, "cannot-cast", "a sequence of {} values cannot be cast to `{to}`", values.len()),
+            };
+            return Ok(self.after(prefix, cast));
+        }
+        if to.is_noreturn() && !expr.ty.is_noreturn() {
+            return self.init_expr(span, to).map(|halt| self.after(Some(expr), halt));
+        }
         if to.is_void() {
             return Ok(self.m.expr(span, to, ExprKind::Cast(expr)));
         }

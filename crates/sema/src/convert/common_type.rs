@@ -102,7 +102,12 @@ impl Sema {
             attributes
                 .set(Storage::TRUSTED, is_checked(one) && is_checked(other) && !attributes.contains(Storage::SAFE));
             let function = m.function_type(Signature { attributes, ..*one });
-            candidates.extend([m.pointer_to(function), m.delegate_of(function)]);
+            candidates.insert_many(
+                0,
+                [m.pointer_to(function), m.delegate_of(function)]
+                    .into_iter()
+                    .filter(|_| one.attributes != other.attributes),
+            );
         }
         candidates
     }
@@ -110,6 +115,9 @@ impl Sema {
     fn common_base(&mut self, one: Aggregate, other: Aggregate) -> Option<Aggregate> {
         if self.is_derived(one, other) {
             return Some(other);
+        }
+        if one.is_interface() {
+            return one.interfaces.get().iter().find_map(|&base| self.common_base(base, other));
         }
         let mut ancestor = one;
         while !self.is_derived(other, ancestor) {

@@ -28,12 +28,9 @@ impl Sema {
         if derived.storage & passing != base.storage & passing {
             return false;
         }
-        let checks_escapes = self.m.options.previews.contains(Previews::DIP1000);
-        let escapes = |param: &Param| !param.storage.intersects(Storage::SCOPE | Storage::IN);
+        // `scope` is not compared, since it is not inferred.
         let returns = |param: &Param| param.storage.contains(Storage::RETURN);
-        if derived.is_reference() && returns(derived) && !returns(base)
-            || base.storage.contains(Storage::SCOPE) && escapes(derived) && (checks_escapes || !derived.is_reference())
-        {
+        if derived.is_reference() && returns(derived) && !returns(base) {
             return false;
         }
         derived.ty == base.ty

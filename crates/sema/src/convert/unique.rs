@@ -23,7 +23,14 @@ impl Sema {
         }
         let wanted = referent(to).qualifiers;
         level.when(match expr.kind {
-            ExprKind::Call(call) => self.yields_unique(scope, call, Some(expr.ty), wanted),
+            ExprKind::Call(call) => {
+                // What is not mutable may be anybody's, so it can only become immutable or shared.
+                let shared = [expr.ty, to].map(|ty| self.m.qualify(ty, Qualifiers::SHARED));
+                [(frozen[0], to), (shared[0], to), (expr.ty, shared[1])]
+                    .into_iter()
+                    .any(|(from, to)| self.direct_type_match(from, to).is_some())
+                    && self.yields_unique(scope, call, Some(expr.ty), wanted)
+            }
             ExprKind::Constructed(_, call) => {
                 self.yields_unique(scope, call, Some(expr.ty), wanted) && self.defaults_convert(scope, expr.ty, wanted)
             }
@@ -55,13 +62,14 @@ impl Sema {
             return false;
         }
         let this = this.map(|this| (this, Param::of(self.m.requalify(this.ty, signature.this), Storage::REF)));
-        let extra = call.arguments.iter().skip(signature.params.len()).map(|it| Param::of(it.ty, Storage::empty()));
-        let arguments = call.arguments.iter().copied().zip(signature.params.iter().copied().chain(extra));
+        let given = &call.arguments[usize::from(signature.is_d_variadic())..];
+        let extra = given.iter().skip(signature.params.len()).map(|it| Param::of(it.ty, Storage::empty()));
+        let arguments = given.iter().copied().zip(signature.params.iter().copied().chain(extra));
         this.into_iter().chain(arguments).all(|(argument, param)| {
             if param.is_lazy() {
                 return false;
             }
-            if result.is_some_and(|result| !self.may_lead_to(&param, result)) {
+            if !wanted.is_mutable() && result.is_some_and(|result| !self.may_lead_to(&param, result)) {
                 return true;
             }
             let mut source = argument;

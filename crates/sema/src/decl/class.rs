@@ -195,6 +195,7 @@ impl Sema {
             Some(slot)
                 if vtable[slot].is_some_and(|other| {
                     other.this_aggregate() != Some(class)
+                        || other.parent != Some(class.into()) && method.parent == Some(class.into())
                         || other.signature().this != method.signature().this
                             && method.signature().this == self.slot_qualifiers(class, slot)
                 }) =>

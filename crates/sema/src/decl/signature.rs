@@ -45,6 +45,9 @@ impl Sema {
             }
             _ => {}
         }
+        if aggregate.is_some() && qualifiers.is_empty() && func.kind == FuncKind::Plain {
+            qualifiers = self.deduced_this_qualifiers(func);
+        }
         let this = aggregate.map(|aggregate| self.m.qualify(aggregate.ty(), qualifiers));
         let by_reference = match func.parent {
             Some(Symbol::Instance(instance)) if instance.name == func.name => {
@@ -270,5 +273,13 @@ impl Sema {
         let limit = 2 * u64::from(self.m.options.target.pointer_size);
         ty.innermost().as_struct().is_some_and(|inner| self.attempt(|sema| sema.is_plain_struct(inner)) != Some(true))
             || self.known_size(ty).is_some_and(|size| size > limit)
+    }
+
+    /// A method template with a `this T` parameter has the qualifiers of the object that it is called on.
+    fn deduced_this_qualifiers(&self, method: Func) -> Qualifiers {
+        let Some(instance) = self.instance_of(Entity::Symbol(method.into())) else { return Qualifiers::MUTABLE };
+        let mut bound = self.template_state(instance.template).syntax.params.iter().zip(instance.arguments);
+        let this = bound.find(|(param, _)| matches!(param.kind, ast::TemplateParameterKind::This));
+        this.and_then(|(_, argument)| argument.as_type()).map_or(Qualifiers::MUTABLE, |ty| ty.qualifiers)
     }
 }

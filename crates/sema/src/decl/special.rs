@@ -107,7 +107,8 @@ impl Sema {
 
         self.classify_constructors(aggregate, &written(FuncKind::Constructor), &mut special)?;
         let field_postblits: Vec<Func> = of_fields.iter().filter_map(|inner| inner.postblit).collect();
-        let own_postblits = written(FuncKind::Postblit);
+        let mut own_postblits = written(FuncKind::Postblit);
+        own_postblits.retain(|postblit| special.copy_constructors.is_empty() || !postblit.has(Storage::DISABLE));
         // A struct's own copy constructor takes the place of its fields' postblits.
         if special.copy_constructors.is_empty() || !own_postblits.is_empty() {
             special.field_postblit = self.lifetime_member(

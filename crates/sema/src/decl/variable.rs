@@ -184,7 +184,7 @@ impl Sema {
             None if var.kind == VarKind::Constant || var.is_reference() => {
                 fail!(self, var.span, "missing-initializer", "`{}` needs an initialiser", var.name)
             }
-            None if var.kind == VarKind::Field => self.init_expr(var.span, ty).map(Some),
+            None if var.kind == VarKind::Field && !ty.is_noreturn() => self.init_expr(var.span, ty).map(Some),
             None => self.default_construct(scope, var.span, ty).map(Some),
         }
     }

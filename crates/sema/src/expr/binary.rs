@@ -166,7 +166,10 @@ impl Sema {
         if is_shift(op) {
             let (left, right) = (self.promote(left), self.promote(right));
             let bits = left.ty.basic().map_or(0, Basic::bits);
-            if let Some(count) = right.as_int().filter(|&count| are_integral && count >= bits.into()) {
+            if let Some(count) = right
+                .as_int()
+                .filter(|&count| are_integral && count >= bits.into() && !scope.is(ScopeFlags::UNEVALUATED))
+            {
                 fail!(self, span, "bad-shift", "a `{}` cannot be shifted by {}", left.ty, count as i64);
             }
             return Ok(if are_integral { node(self, left.ty, left, right) } else { None });

@@ -92,14 +92,7 @@ impl Sema {
             return Ok(None);
         };
         if own.len() != other.len() {
-            fail!(
-                self,
-                span,
-                "sequence-length",
-                "sequences of {} and {} values cannot be compared",
-                own.len(),
-                other.len()
-            );
+            return Ok(Some(self.bool_expr(span, !matches!(op, Op::Equal | Op::Is))));
         }
         let wants_equal = matches!(op, Op::Equal | Op::Is);
         let mut all = self.bool_expr(span, wants_equal);
@@ -274,6 +267,13 @@ impl Sema {
 
     pub(super) fn ordering(&mut self, scope: Scope, span: Span, op: Op, left: Expr, right: Expr) -> Checked<Expr> {
         let zero = self.int_expr(span, self.m.int(), 0);
+        // The runtime orders `null` before any object.
+        if [left, right].iter().all(|side| side.ty.as_class().is_some_and(|class| !class.is_cpp()))
+            && let Some(order) =
+                self.attempt_fully(|sema| sema.call_runtime(scope, span, "__cmp", None, &[left, right]))
+        {
+            return self.binary(scope, span, op, order, zero);
+        }
         if left.ty.aggregate().is_some() || right.ty.aggregate().is_some() {
             if let Some((order, is_swapped)) = self.try_either_side(scope, span, left, right, ["opCmp"; 2], None)? {
                 return if is_swapped {

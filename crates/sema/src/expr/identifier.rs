@@ -48,7 +48,7 @@ impl Sema {
             let subject = match (level.kind, level.owner) {
                 (ScopeKind::With(&subject), _) => Some(subject),
                 (ScopeKind::Members(_), Symbol::Aggregate(aggregate))
-                    if self.aggregate_state(aggregate).alias_this.get().is_some() =>
+                    if aggregate.lineage().any(|own| self.aggregate_state(own).alias_this.get().is_some()) =>
                 {
                     self.this_for(scope, span, aggregate)?.map(Operand::Value)
                 }
@@ -79,6 +79,16 @@ impl Sema {
             }
             VarKind::Field => {
                 let aggregate = var.owner().and_then(Symbol::as_aggregate).expect("a field belongs to an aggregate");
+                let has_default =
+                    |state: &VarState| matches!(state.syntax, VarSyntax::Declared(ast::Variable { init: Some(_), .. }));
+                if scope.is(ScopeFlags::COMPILE_TIME)
+                    && !scope.is(ScopeFlags::UNEVALUATED)
+                    && !ty.is_mutable()
+                    && self.var_state(var).is_some_and(has_default)
+                    && let Some(value) = self.value_of_variable(var)?
+                {
+                    return Ok(value);
+                }
                 let this = self.required_this(scope, span, aggregate, var.into())?;
                 self.access_field(scope, span, this, var)
             }

@@ -310,11 +310,7 @@ impl Sema {
         let bounds = bounds
             .map(|[lower, upper]| Ok([self.convert(scope, lower, size)?, self.convert(scope, upper, size)?]))
             .transpose()?;
-        if let Some((lower, upper)) = bounds.and_then(|[lower, upper]| lower.as_int().zip(upper.as_int()))
-            && base.ty.array_length().is_some_and(|length| lower > upper || upper > length)
-        {
-            fail!(self, span, "out-of-bounds", "a `{}` has no slice `[{lower} .. {upper}]`", base.ty);
-        }
+
         let ty = if base.ty.is_slice() && base.ty.as_enum().is_none() {
             self.m.unqualified(base.ty)
         } else {

@@ -88,6 +88,10 @@ impl Sema {
             }
             Syntax::CastQualifiers(qualifiers, operand) => {
                 let operand = self.check_expr(scope, operand)?;
+                let operand = match self.split_tuple(operand) {
+                    Some((prefix, &[only])) => self.after(prefix, only),
+                    _ => operand,
+                };
                 self.cast(scope, span, operand, self.m.requalify(operand.ty, qualifiers_of(qualifiers)))
             }
             Syntax::New(new) => self.check_new(scope, span, new),
@@ -132,7 +136,14 @@ impl Sema {
         otherwise: &'static ast::Expr,
     ) -> Checked<Expr> {
         let condition = self.check_test(scope, condition)?;
-        let (then, otherwise) = (self.check_expr(scope, then)?, self.check_expr(scope, otherwise)?);
+        let branch = |is_taken: bool| {
+            if condition.as_int().is_some_and(|value| (value != 0) != is_taken) {
+                scope.with(ScopeFlags::UNEVALUATED)
+            } else {
+                scope
+            }
+        };
+        let (then, otherwise) = (self.check_expr(branch(true), then)?, self.check_expr(branch(false), otherwise)?);
         self.conditional(scope, span, condition, then, otherwise)
     }
 

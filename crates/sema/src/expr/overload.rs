@@ -72,11 +72,16 @@ impl Sema {
         let forward =
             self.rank_operator(scope, span, Method { this: left, name: names[0], op, arguments: &[right] })?;
         let backward = match forward {
-            Some((Match::Exact, ..)) => None,
+            Some((Match::Exact, ..)) if op.is_none() => None,
             _ => self.rank_operator(scope, span, Method { this: right, name: names[1], op, arguments: &[left] })?,
         };
+        // The right operand wins a tie, if its method has nothing to deduce.
+        let wins_tie =
+            |func: Func| op.is_some() && func.instance().is_some_and(|instance| instance.arguments.len() == 1);
         match (forward, backward) {
-            (_, Some((level, callable, func))) if forward.is_none_or(|forward| forward.0 < level) => {
+            (_, Some((level, callable, func)))
+                if forward.is_none_or(|forward| forward.0 < level || forward.0 == level && wins_tie(func)) =>
+            {
                 // The left operand is still evaluated first.
                 let (prefix, left) =
                     if super::value::is_repeatable(right) { (None, left) } else { self.evaluate_early(scope, left) };

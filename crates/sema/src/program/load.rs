@@ -80,7 +80,11 @@ impl Sema {
         let state = self.module_state(module);
         let syntax = match state.syntax.get() {
             Some(syntax) => syntax,
-            None => self.read_module(module)?,
+            None => match self.read_module(module)? {
+                declared if declared == module => state.syntax.get().expect("it has been read"),
+                // The file declares another name, for which the imported one then stands.
+                declared => return self.module_scope(declared),
+            },
         };
         let scope = Scope::of_module(self.m, module);
         let object = self.object_module();
@@ -104,7 +108,8 @@ impl Sema {
         Ok(scope)
     }
 
-    fn read_module(&mut self, module: Module) -> Checked<&'static ast::Module> {
+    /// Gives the module that the file declares.
+    fn read_module(&mut self, module: Module) -> Checked<Module> {
         let state = self.module_state(module);
         let (name, span) = (module.qualified_name(), state.imported_at.get().unwrap_or_default());
         let parsed = match self.modules.reader.read(&mut self.parser, Request::Module(name.clone())) {
@@ -122,17 +127,24 @@ impl Sema {
                 );
             }
         };
-        if let Some(header) = parsed.syntax.header
-            && dotted(header.path) != name
-        {
-            fail!(
-                self,
-                span,
-                "module-name-mismatch",
-                "`{}` is module `{}`, and must be imported by that name",
-                parsed.path,
-                dotted(header.path)
-            );
+        let imported = module;
+        let module = parsed.syntax.header.map_or(module, |header| self.module_named(header.path));
+        let (name, state) = (module.qualified_name(), self.module_state(module));
+        if module != imported {
+            if module.is_root.get() {
+                fail!(
+                    self,
+                    span,
+                    "module-name-mismatch",
+                    "`{}` is module `{}`, and must be imported by that name",
+                    parsed.path,
+                    module.qualified_name()
+                );
+            }
+            imported.path.set(Some(parsed.path));
+            if state.syntax.get().is_some() {
+                return Ok(module);
+            }
         }
         self.modules.reader.prefetch_imports(parsed);
         module.path.set(Some(parsed.path));
@@ -144,7 +156,7 @@ impl Sema {
             module.is_runtime.set(false);
             self.modules.roots.push(module);
         }
-        Ok(parsed.syntax)
+        Ok(module)
     }
 
     pub(super) fn add_root(&mut self, request: Request) -> Checked<()> {

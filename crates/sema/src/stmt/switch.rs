@@ -196,6 +196,18 @@ impl Sema {
             self.expand_tuple(value, &mut values);
         }
         for written in values {
+            if let ExprKind::Var(var) | ExprKind::Cast(Expr(&ExprData { kind: ExprKind::Var(var), .. })) = written.kind
+                && written.ty.is_integral()
+                && var.ty().qualifiers.contains(Qualifiers::IMMUTABLE)
+                && var.is_automatic()
+                && self.known_value(var).is_none()
+                && !switch.is_final
+                && syntax.last.is_none()
+            {
+                let value = self.convert(scope, written, switch.ty)?;
+                switch.cases.borrow_mut().push(Case { value, last: None, label });
+                continue;
+            }
             let (span, value) = (syntax.values[0].span, self.case_value(scope, switch, written)?);
             let last = syntax.last.map(|last| self.range_end(scope, switch, value, last)).transpose()?;
             let is_new = match value.kind {

@@ -121,10 +121,7 @@ impl Sema {
                     None => return Match::None,
                 }
             }
-            (Kind::Alias(None), Entity::Type(ty)) if param.specialization.is_none() => (
-                if ty.aggregate().is_some() || ty.as_enum().is_some() { Match::Exact } else { Match::Convert },
-                argument,
-            ),
+            (Kind::Alias(None), Entity::Type(_)) if param.specialization.is_none() => (Match::Convert, argument),
             (Kind::Alias(None), _) => (Match::Exact, argument),
             (Kind::Alias(Some(ty)), Entity::Value(_) | Entity::Symbol(_)) => {
                 let operand = self.entity_operand(argument);

@@ -172,7 +172,9 @@ impl Sema {
             && (!pattern.contains(Qualifiers::SHARED) || have.intersects(Qualifiers::SHARED | Qualifiers::IMMUTABLE))
         {
             (if have == pattern { Match::Exact } else { Match::Const }, shared - pattern)
-        } else if have == pattern || have.contains(pattern) && pattern.contains(Qualifiers::SHARED) {
+        } else if have == pattern
+            || have.contains(pattern) && (pattern.contains(Qualifiers::SHARED) || have - pattern == Qualifiers::SHARED)
+        {
             (Match::Exact, have - pattern)
         } else if have.contains(pattern) || have.converts_to(pattern | shared) {
             (Match::Const, shared - pattern)

@@ -51,7 +51,12 @@ impl Walk<'_> {
 }
 
 fn binds_by_reference(argument: Expr) -> bool {
-    argument.is_lvalue() && !matches!(argument.kind, ExprKind::Field(_, field) if field.bit_field.get().is_some())
+    match argument.kind {
+        ExprKind::Field(_, field) if field.bit_field.get().is_some() => false,
+        ExprKind::Var(var) if var.is(VarFlags::THIS) => var.is_reference(),
+        ExprKind::Paint(inner) => binds_by_reference(inner),
+        _ => argument.is_lvalue(),
+    }
 }
 
 fn written_qualifiers(param: &ast::Parameter) -> Qualifiers {
@@ -411,9 +416,21 @@ impl Sema {
         let instance =
             self.instance_for(span, literal, deduction.scope, by_reference)?.expect("a literal has no constraint");
         match self.instance_entity(instance)? {
-            Entity::Symbol(Symbol::Func(func)) => Ok(func),
+            Entity::Symbol(Symbol::Func(func)) => self.take_storage_classes(func, written, wanted).map(|()| func),
             _ => unreachable!("a literal's template holds one function"),
         }
+    }
+
+    /// A literal's parameter that is written with no storage class has those of the one that it stands for.
+    fn take_storage_classes(&mut self, literal: Func, written: &[ast::Parameter], wanted: &Signature) -> Checked<()> {
+        let own = self.declared_signature(literal)?;
+        if self.func_state(literal).body.is_untouched() && wanted.params.iter().any(|param| !param.storage.is_empty()) {
+            let params = own.params.iter().zip(wanted.params).zip(written).map(|((&own, wanted), written)| {
+                if written.attrs.storage.is_empty() { Param { storage: wanted.storage, ..own } } else { own }
+            });
+            literal.ty.set(Some(self.m.function_type(Signature { params: self.m.collect(params), ..*own })));
+        }
+        Ok(())
     }
 }
 

@@ -37,6 +37,11 @@ impl Sema {
     }
 
     fn signature_argument(&mut self, query: Query, operand: Operand) -> Checked<&'static Signature> {
+        if let Operand::Value(Expr(&ExprData { kind: ExprKind::Call(call), .. })) = operand
+            && query.name == "getParameterStorageClasses"
+        {
+            return Ok(call.signature());
+        }
         let ty = match self.symbol_of(operand)? {
             Some(Symbol::Func(func)) => self.function_type(func)?,
             _ => self.type_of_argument(query, operand)?,

@@ -100,7 +100,7 @@ impl Sema {
             (IsKeyword::Return, _) if subject.as_enum().is_none() => {
                 subject.signature().map(|signature| signature.result)
             }
-            (IsKeyword::Parameters, TypeKind::Function(signature)) => Some(self.m.tuple_of(signature.params)),
+            (IsKeyword::Parameters, _) => subject.signature().map(|signature| self.m.tuple_of(signature.params)),
             (IsKeyword::Function, TypeKind::Function(signature)) => {
                 let params = self.m.collect(signature.params.iter().map(|param| Param::of(param.ty, param.storage)));
                 let tuple = self.m.plain(TypeKind::Tuple(params));

@@ -96,6 +96,7 @@ impl Sema {
             (Some(func), "getVirtualFunctions") => self.could_be_virtual(func),
             _ => true,
         });
+        overloads.sort_by_key(|overload| overload.as_func().is_none());
         self.sequence_answer(overloads.into_iter().map(Entity::Symbol))
     }
 

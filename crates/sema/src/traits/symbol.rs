@@ -110,6 +110,9 @@ impl Sema {
             ("getAttributes", [Operand::Type(ty)]) if let TypeKind::Tuple(&[Param { attributes, .. }]) = ty.kind => {
                 Ok(Some(Operand::Sequence(attributes.map_or(Ok(&[][..]), |key| self.parameter_attributes(key))?)))
             }
+            ("getAttributes", [Operand::Type(ty)]) if ty.aggregate().is_none() && ty.as_enum().is_none() => {
+                self.sequence_answer([])
+            }
             ("getAttributes", _) => self
                 .only_symbol(query)
                 .and_then(|symbol| self.user_attributes(symbol))

@@ -22,10 +22,13 @@ impl Sema {
             }
             "cppRuntimeLibrary" => self.text_answer(query, ""),
             "cppStd" => Ok(Some(Operand::Value(self.int_expr(query.span, self.m.int(), CPP_STANDARD)))),
+            "CET" => Ok(Some(Operand::Value(self.int_expr(query.span, self.m.int(), 0)))),
             "floatAbi" => self.text_answer(query, "hard"),
             "objectFormat" => self.text_answer(query, if target.triple.starts_with("wasm") { "wasm" } else { "elf" }),
-            _ => self
-                .wrong_argument(query, "one of the keys `cppRuntimeLibrary`, `cppStd`, `floatAbi` and `objectFormat`"),
+            _ => self.wrong_argument(
+                query,
+                "one of the keys `CET`, `cppRuntimeLibrary`, `cppStd`, `floatAbi` and `objectFormat`",
+            ),
         }
     }
 }

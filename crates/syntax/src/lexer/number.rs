@@ -76,7 +76,8 @@ impl Lexer<'_> {
             ..=0x7FFF_FFFF if !is_long && !is_unsigned => BasicType::Int,
             ..=0xFFFF_FFFF if !is_long && (is_unsigned || radix != 10) => BasicType::Uint,
             ..=0x7FFF_FFFF_FFFF_FFFF if !is_unsigned => BasicType::Long,
-            _ if is_long && !is_unsigned && radix == 10 => {
+            // One past the limit may be the operand of a `-`.
+            0x8000_0000_0000_0001.. if is_long && !is_unsigned && radix == 10 => {
                 return self.fail(start, "integer-too-large", "this literal does not fit in a `long`; write `UL`");
             }
             _ => BasicType::Ulong,

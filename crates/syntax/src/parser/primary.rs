@@ -188,7 +188,7 @@ impl Cursor<'_> {
         self.advance();
         let placement = self.at(Tok::LeftParen).then(|| self.in_parens(Self::parse_assign_ref)).transpose()?;
         let span = self.token.span;
-        let ty = if self.eat(Tok::Class) { None } else { Some(self.parse_type_ref()?) };
+        let ty = if self.eat(Tok::Class) { None } else { Some(self.parse_allocated_type()?) };
         let args = if self.at(Tok::LeftParen) { self.parse_arguments()? } else { &[] };
         let target = match ty {
             Some(ty) => NewTarget::Type(ty),

@@ -17,6 +17,17 @@ impl Cursor<'_> {
         })
     }
 
+    /// After `new`, where `T[n].ptr` is a member of the new array.
+    pub fn parse_allocated_type(&mut self) -> Parsed<&'static Type> {
+        if !self.at(Tok::Identifier) || self.peek(1) != Tok::LeftBracket {
+            return self.parse_type_ref();
+        }
+        let (start, ident) = (self.start(), self.parse_ident()?);
+        let element =
+            self.make_type(start, TypeKind::Named(&TypeRoot::Scope, self.alloc_slice(&[Segment::Ident(ident)])));
+        self.parse_type_suffixes(element)
+    }
+
     pub fn qualified(&self, qualifiers: StorageClasses, ty: &'static Type, start: u32) -> &'static Type {
         if qualifiers.is_empty() { ty } else { self.make_type(start, TypeKind::Qualified(qualifiers, ty)) }
     }

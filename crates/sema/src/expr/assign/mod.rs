@@ -161,6 +161,14 @@ impl Sema {
             if forwarded.is_some() {
                 return Ok(forwarded);
             }
+            if let Some(name) = target.ty.aggregate().map(|own| self.alias_this_name(own)).transpose()?.flatten()
+                && let Some(setter) = self
+                    .attempt(|sema| sema.member(scope, span, Operand::Value(target), name))
+                    .and_then(Operand::callable)
+                && let Some(call) = self.try_call(scope, span, setter, super::Arguments::positional(&[value]))?
+            {
+                return Ok(Some(call));
+            }
         }
         let has_identity = has_method
             && !is_class
