@@ -120,6 +120,10 @@ impl Sema {
     }
 
     fn cycle(&mut self, symbol: Symbol, what: &'static str, depth: u32) -> Reported {
+        if self.m.options.shows_speculative_errors {
+            let inside = self.log.running.iter().skip_while(|&&outer| outer != symbol);
+            inside.for_each(|inner| eprintln!("(speculative) cycle through `{}`", inner.qualified()));
+        }
         self.log.cycle_depth = self.log.cycle_depth.min(depth);
         error!(self, symbol.span, "circular-reference", "the {what} of `{symbol}` depends on itself")
     }
@@ -134,6 +138,7 @@ impl Sema {
             );
         }
         self.log.depth += 1;
+        self.log.running.push(symbol);
         let cycle_depth = std::mem::replace(&mut self.log.cycle_depth, u32::MAX);
         Ok(Start { errors: self.log.mark(), pending: self.pending.len(), cycle_depth })
     }
@@ -148,6 +153,7 @@ impl Sema {
         let met_outer_facet = self.log.cycle_depth < self.log.depth;
         self.log.cycle_depth = start.cycle_depth.min(if met_outer_facet { self.log.cycle_depth } else { u32::MAX });
         self.log.depth -= 1;
+        self.log.running.pop();
         if succeeded && self.log.mark() == start.errors {
             let needs = self.group_pending(start.pending, symbol);
             self.need_group(needs);

@@ -45,11 +45,21 @@ pub(crate) struct Log {
     /// The depth of the outermost running facet that something has needed.
     pub cycle_depth: u32,
     errors: usize,
+    /// Whose facets are running, outermost first.
+    pub running: Vec<Symbol>,
 }
 
 impl Log {
     pub(crate) fn new(sink: Box<dyn FnMut(Diagnostic)>) -> Self {
-        Self { sink, entries: Vec::new(), depth: 0, speculations: 0, cycle_depth: u32::MAX, errors: 0 }
+        Self {
+            sink,
+            entries: Vec::new(),
+            depth: 0,
+            speculations: 0,
+            cycle_depth: u32::MAX,
+            errors: 0,
+            running: Vec::new(),
+        }
     }
 
     pub(crate) fn mark(&self) -> usize {
