@@ -336,6 +336,7 @@ pub(crate) struct Code {
 }
 
 impl Code {
+    #[inline]
     pub fn register_bytes(&self) -> usize {
         self.first_constant as usize + 8 * self.constants.len()
     }

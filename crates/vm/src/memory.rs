@@ -79,6 +79,7 @@ fn number_of(pointer: Pointer) -> usize {
     ((pointer >> 32) as u32).wrapping_sub(TAG) as usize
 }
 
+#[inline(always)]
 pub(crate) fn offset_of(pointer: Pointer) -> u64 {
     pointer & 0xFFFF_FFFF
 }

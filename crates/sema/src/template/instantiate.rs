@@ -47,7 +47,13 @@ impl Sema {
             self.instances.verdicts.insert(key, Verdict::Pending);
             let (provisional, cycle_depth) =
                 (self.instances.provisional_answers, std::mem::replace(&mut self.log.cycle_depth, u32::MAX));
-            let holds = self.constraint_holds(site, template, arguments, by_reference);
+            let mark = self.log.mark();
+            let mut holds = self.constraint_holds(site, template, arguments, by_reference);
+            // A constraint that needs the answer being speculated on does not hold, and leaves the other overloads free.
+            if holds.is_err() && self.log.cycle_depth <= self.log.depth && self.is_speculating() {
+                self.log.discard(mark);
+                holds = Ok(false);
+            }
             let is_final = provisional == self.instances.provisional_answers && self.log.cycle_depth > self.log.depth;
             self.log.cycle_depth = self.log.cycle_depth.min(cycle_depth);
             if holds != Ok(true) {
