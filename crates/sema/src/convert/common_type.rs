@@ -29,8 +29,15 @@ impl Sema {
                 }
             }
         }
+        // A `null` that has a type, such as `string.init`, counts as any value of that type.
+        let fits = |sema: &mut Self, value: Expr, ty| match value.kind {
+            ExprKind::Null => sema.direct_type_match(value.ty, ty).is_some(),
+            _ => sema.direct_match(scope, value, ty).is_some(),
+        };
         for ty in self.common_candidates(left, right) {
-            if self.direct_match(scope, left, ty).is_some() && self.direct_match(scope, right, ty).is_some() {
+            let ty =
+                if matches!(ty.kind, TypeKind::Slice(_) | TypeKind::Pointer(_)) { self.m.unqualified(ty) } else { ty };
+            if fits(self, left, ty) && fits(self, right, ty) {
                 return self.attempt(|sema| Ok((sema.convert(scope, left, ty)?, sema.convert(scope, right, ty)?)));
             }
         }

@@ -36,6 +36,12 @@ impl Sema {
         }
         match expr.kind {
             ExprKind::Int(bits) if by_type == Match::Convert => by_type.when(constant_fits(bits, expr.ty, to)),
+            // A literal has just the attributes that its context asks for.
+            ExprKind::FunctionAddress(func) | ExprKind::Delegate { func, .. }
+                if by_type.is_some() && func.kind == FuncKind::Literal && to.signature().is_some() =>
+            {
+                Match::Const
+            }
             ExprKind::String(text) => self.string_match(expr, text, to).or_else(|| by_type),
             ExprKind::ArrayLiteral(elements) => self.elements_match(scope, expr, elements, to).or_else(|| by_type),
             ExprKind::AssocLiteral(pairs) if let TypeKind::Assoc { key, value } = to.kind => {
@@ -49,7 +55,15 @@ impl Sema {
 
     fn match_beyond_type(&mut self, scope: Scope, expr: Expr, to: Type) -> Match {
         if expr.ty.is_integral() && to.is_integral() {
-            return self.narrowing_match(expr, to);
+            return self.narrowing_match(expr, to).or_else(|| match expr.kind {
+                ExprKind::Conditional([_, then, otherwise]) => {
+                    self.all_match(scope, [(*then, to), (*otherwise, to)]).min(Match::Convert)
+                }
+                ExprKind::Cast(narrow) if narrow.ty.is_integral() && to.as_enum().is_none() => {
+                    self.direct_type_match(narrow.ty, to).min(Match::Convert)
+                }
+                _ => Match::None,
+            });
         }
         match expr.kind {
             ExprKind::Int(bits) if let Some((lane, _)) = to.lanes() => Match::Convert

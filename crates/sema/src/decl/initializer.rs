@@ -23,7 +23,8 @@ impl Sema {
                 TypeKind::Slice(element) | TypeKind::Array(element, _) | TypeKind::Pointer(element),
             ) if !element.is_void() && ty.as_enum().is_none() => {
                 let whole = array.as_expr.filter(|_| {
-                    element.array_length().is_some() && array.elements.iter().all(|element| element.0.is_none())
+                    (element.array_length().is_some() || element.is_slice() && ty.array_length().is_some())
+                        && array.elements.iter().all(|element| element.0.is_none())
                 });
                 let fill = whole.and_then(|whole| {
                     self.attempt(|sema| {

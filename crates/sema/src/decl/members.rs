@@ -86,7 +86,7 @@ fn flatten(items: &[Item], out: &mut Vec<Item>) {
 }
 
 /// Calls `visit` on each declaration that `decl` could make, whatever its conditions turn out to be.
-pub(super) fn visit_possible(decl: &ast::Decl, visit: &mut dyn FnMut(&ast::Decl)) {
+pub(crate) fn visit_possible(decl: &ast::Decl, visit: &mut dyn FnMut(&ast::Decl)) {
     let (first, second): (&[ast::Decl], &[ast::Decl]) = match decl.kind {
         ast::DeclKind::Block(inner) | ast::DeclKind::StaticForeach(&ast::StaticForeachDecl { body: inner, .. }) => {
             (inner, &[])

@@ -45,7 +45,8 @@ impl Sema {
             }
             _ => {}
         }
-        if aggregate.is_some() && qualifiers.is_empty() && func.kind == FuncKind::Plain {
+        if aggregate.is_some() && qualifiers.is_empty() && matches!(func.kind, FuncKind::Plain | FuncKind::Constructor)
+        {
             qualifiers = self.deduced_this_qualifiers(func);
         }
         let this = aggregate.map(|aggregate| self.m.qualify(aggregate.ty(), qualifiers));
@@ -55,7 +56,13 @@ impl Sema {
             }
             _ => 0,
         };
-        let context = SignatureContext { linkage: func.linkage.get(), storage: attrs.storage, by_reference, this };
+        // The qualifiers of `this` apply in the body, not in the signature.
+        let context = SignatureContext {
+            linkage: func.linkage.get(),
+            storage: attrs.storage,
+            by_reference,
+            this: aggregate.map(Aggregate::ty),
+        };
         let ResolvedSignature { mut signature, sequence_lengths } =
             self.resolve_signature(scope.without(ScopeFlags::all()), &syntax.signature, context)?;
         signature.this = qualifiers;

@@ -43,11 +43,10 @@ impl Sema {
         right: &'static ast::Expr,
     ) -> Checked<Expr> {
         let is_logical = matches!(op, Op::AndAnd | Op::OrOr);
-        let check = if is_logical || op.precedence() == Op::Equal.precedence() {
-            Self::check_inspected
-        } else {
-            Self::check_expr
-        };
+        let is_inspected = is_logical
+            || op == Op::Sub
+            || op.precedence() == Op::Equal.precedence() && !matches!(op, Op::In | Op::NotIn);
+        let check = if is_inspected { Self::check_inspected } else { Self::check_binary_operand };
         let left = check(self, scope, left)?;
         let left = if is_logical { self.to_bool(scope, left)? } else { left };
         if is_logical && left.as_int() == Some((op == Op::OrOr).into()) {
@@ -249,6 +248,8 @@ impl Sema {
         let difference = self.m.ptrdiff_t();
         let (prefix, pointer, offset) = match (op, left.ty.pointee(), right.ty.pointee()) {
             (BinaryOp::Subtract, Some(_), Some(_)) => {
+                let [left, right] =
+                    [left, right].map(|pointer| self.coerce(pointer, self.m.deeply_unqualified(pointer.ty)));
                 let Some((left, right)) = self.common_type(scope, left, right) else { return Ok(None) };
                 return Ok(Some(self.m.expr(span, difference, ExprKind::Binary(op, left, right))));
             }

@@ -252,7 +252,10 @@ impl Sema {
         if left.ty.array_length().zip(right.ty.array_length()).is_some_and(|(own, other)| own != other) {
             return Err(self.incompatible_operands(span, "==", left, right));
         }
-        let [left, right] = self.array_operands(scope, left, right);
+        let [mut left, mut right] = self.array_operands(scope, left, right);
+        if let Some(bytes) = [left.ty, right.ty].into_iter().find(|ty| ty.element().is_some_and(Type::is_void)) {
+            (left, right) = (self.coerce(left, bytes), self.coerce(right, bytes));
+        }
         let [own, other] =
             [left, right].map(|array| self.m.deeply_unqualified(array.ty.element().expect("it is a slice").base()));
         if own == other && self.is_bit_comparable(own)? {

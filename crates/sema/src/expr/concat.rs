@@ -74,6 +74,11 @@ impl Sema {
                     peers,
                 ));
             }
+            (Some(own), Some(_))
+                if own.is_void() && !matches!(left.kind, ExprKind::ArrayLiteral(_)) && is_literal(right) =>
+            {
+                return Some((own, peers));
+            }
             (Some(own), _) if is_literal(right) && takes(self, own, right) && !own.is_void() => {
                 return Some((own, peers));
             }

@@ -158,12 +158,20 @@ impl Sema {
         Ok(self.placeholder(span, around.unwrap_or(aggregate.ty()), true))
     }
 
-    /// Whether the code is a literal in a method's constraint.
+    /// Whether the code is a literal in a method's constraint, or in a `typeof` among an aggregate's members.
     fn is_in_signature(&self, scope: Scope) -> bool {
         let mut levels = scope
             .chain()
             .take_while(|level| !matches!((level.kind, level.owner), (ScopeKind::Members(_), Symbol::Aggregate(_))));
-        levels.any(|level| matches!(level.kind, ScopeKind::Parameters((names, _)) if names.this.is_some()))
+        let mut is_hypothetical = false;
+        let is_in_constraint = levels.any(|level| {
+            if let Symbol::Func(func) = level.owner {
+                is_hypothetical =
+                    self.is_literal(func) && self.func_state(func).origin.scope.is(ScopeFlags::UNEVALUATED);
+            }
+            matches!(level.kind, ScopeKind::Parameters((names, _)) if names.this.is_some())
+        });
+        is_in_constraint || is_hypothetical && self.enclosing_this_type(scope).is_some()
     }
 
     /// `typeof(this)`.

@@ -172,7 +172,10 @@ impl Sema {
                     Err(range) => Operand::Sequence(&elements[range]),
                 }));
             }
-            Operand::Type(ty) => return self.index_type(scope, span, ty, written).map(Err),
+            Operand::Type(ty) => match self.indexable_type(scope, span, ty, written)? {
+                Some(value) => value,
+                None => return self.index_type(scope, span, ty, written).map(Err),
+            },
             _ => self.to_value(scope, span, base)?,
         };
         if let Some((prefix, values)) = self.split_tuple(value) {
@@ -198,6 +201,25 @@ impl Sema {
             _ => return Ok(Err(Operand::Value(self.after(prefix, element)))),
         };
         Ok(Err(Operand::Value(self.m.expr(span, element.ty, kind))))
+    }
+
+    /// A stand-in for an aggregate type whose operators are static, or that forwards to a sequence.
+    fn indexable_type(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        ty: Type,
+        written: &[ast::IndexArgument],
+    ) -> Checked<Option<Expr>> {
+        if ty.aggregate().is_none() || written.is_empty() {
+            return Ok(None);
+        }
+        if scope.is(ScopeFlags::UNEVALUATED)
+            && self.alias_this_type(ty).is_some_and(|inner| matches!(inner.kind, TypeKind::Tuple(_)))
+        {
+            return Ok(Some(self.placeholder(span, ty, true)));
+        }
+        self.static_receiver(span, ty, &["opIndex", "opIndexAssign", "opSlice"])
     }
 
     fn index_type(&mut self, scope: Scope, span: Span, ty: Type, written: &[ast::IndexArgument]) -> Checked<Operand> {

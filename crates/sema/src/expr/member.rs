@@ -298,6 +298,17 @@ impl Sema {
             .filter(|_| !is_own_property);
         if let Some(aggregate) = aggregate {
             if let Some(member) = self.accessible_member(scope, span, aggregate.into(), name)? {
+                if let Operand::Symbol(Symbol::Var(field)) = member
+                    && field.kind == VarKind::Field
+                    && scope.is(ScopeFlags::UNEVALUATED)
+                    && !scope.is(ScopeFlags::COMPILES)
+                {
+                    let object = ty.pointee().unwrap_or(ty);
+                    if !object.qualifiers.is_empty() {
+                        let object = self.placeholder(span, object, true);
+                        return self.access_field(scope, span, object, field).map(|field| Some(Operand::Value(field)));
+                    }
+                }
                 let is_inherited = aggregate.is_reference()
                     && scope.function.is_some()
                     && self
@@ -366,7 +377,7 @@ impl Sema {
         }
         match ty.pointee() {
             Some(pointee)
-                if pointee.aggregate().is_some() || pointee.element().is_some() && matches!(text, "ptr" | "length") =>
+                if pointee.aggregate().is_some() || pointee.next().is_some() && matches!(text, "ptr" | "length") =>
             {
                 self.value_member(scope, span, self.m.expr(value.span, pointee, ExprKind::Deref(value)), name)
             }

@@ -18,6 +18,33 @@ impl Sema {
         ty.aggregate().map_or(Ok(false), |aggregate| Ok(self.find_declared(aggregate.into(), name)?.is_some()))
     }
 
+    /// A value through which the operators of `ty` can be called, if it has any of `names` and they are all static.
+    pub(super) fn static_receiver(&mut self, span: Span, ty: Type, names: &[&str]) -> Checked<Option<Expr>> {
+        let mut methods = Vec::new();
+        for (aggregate, name) in
+            ty.aggregate().into_iter().flat_map(|aggregate| names.iter().map(move |name| (aggregate, name)))
+        {
+            let name = self.name(name);
+            if let Some(Entity::Symbol(symbol)) = self.find_declared(aggregate.into(), name)? {
+                methods.extend(self.overloads(symbol)?);
+            }
+        }
+        let are_static = !methods.is_empty() && methods.iter().all(|method| method.has(Storage::STATIC));
+        are_static.then(|| self.init_expr(span, ty)).transpose()
+    }
+
+    /// An operand of a binary operator, which may be a type with static operators.
+    pub(super) fn check_binary_operand(&mut self, scope: Scope, expr: &'static ast::Expr) -> Checked<Expr> {
+        match self.check_operand(scope, expr)? {
+            Operand::Type(ty)
+                if let Some(value) = self.static_receiver(expr.span, ty, &["opBinary", "opBinaryRight"])? =>
+            {
+                Ok(value)
+            }
+            operand => self.to_value(scope, expr.span, operand),
+        }
+    }
+
     fn operator_target(&mut self, scope: Scope, span: Span, method: Method<'_>) -> Checked<Option<Operand>> {
         let Some(aggregate) = method.this.ty.aggregate() else { return Ok(None) };
         let name = self.name(method.name);

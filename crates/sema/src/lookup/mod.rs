@@ -15,11 +15,10 @@ impl Sema {
 
     /// A name that template arguments follow. Inside an instance, the template's name means the template again.
     pub(crate) fn lookup_template(&mut self, scope: Scope, span: Span, name: Name) -> Checked<Option<Operand>> {
-        let is_template = |symbol: &Symbol| matches!(symbol, Symbol::Template(_));
-        self.lookup_unless(scope, span, name, |level, entity| {
-            let is_eponymous = level.members().is_some() && matches!(level.owner, Symbol::Instance(instance) if instance.template.name == name);
-            is_eponymous
-                && !matches!(entity, Entity::Symbol(symbol) if is_template(&symbol) || matches!(symbol, Symbol::Overloads(set) if set.members.iter().any(is_template)))
+        let has_skipped = Cell::new(false);
+        self.lookup_unless(scope, span, name, |level, _| {
+            let is_eponymous = matches!(level.owner, Symbol::Instance(instance) if instance.template.name == name);
+            is_eponymous && level.members().is_some() && !has_skipped.replace(true)
         })
     }
 

@@ -52,7 +52,7 @@ impl Sema {
         }
         let var = syntax.name.map(|name| self.new_local(scope, span, name, ty, Storage::empty()));
         if let Some(var) = var {
-            self.bind_local(scope, span, var.name, Entity::Symbol(var.into()))?;
+            scope.bind(var.name, Entity::Symbol(var.into()));
         }
         Ok(Catch { class, var, body: self.check_scoped(scope, syntax.body)? })
     }

@@ -96,9 +96,17 @@ impl Sema {
         if level == Match::None {
             return Ok(None);
         }
-        let Some(instance) = self.instance_for(call.span, template, deduction.scope, by_reference)? else {
+        let mark = self.log.mark();
+        let instance = self.instance_for(call.span, template, deduction.scope, by_reference);
+        // A constraint only has to be valid if the arguments fit.
+        if instance.is_err()
+            && self.log.mark() > mark
+            && !self.fits_unconstrained(deduction.scope, function, by_reference, call)
+        {
+            self.log.discard(mark);
             return Ok(None);
-        };
+        }
+        let Some(instance) = instance? else { return Ok(None) };
         let scope = self.expanded_instance(instance)?;
         let Some(Entity::Symbol(symbol)) = self.own_member(scope, template.name, false)? else { return Ok(None) };
         let func = match symbol {
@@ -110,6 +118,26 @@ impl Sema {
                 .find(|&func| self.func_state(func).syntax.is_some_and(|syntax| std::ptr::eq(syntax, function))),
         };
         Ok(func.map(|func| (level, func)))
+    }
+
+    fn fits_unconstrained(
+        &mut self,
+        scope: Scope,
+        function: &'static ast::Function,
+        by_reference: u64,
+        call: TemplateCall<'_>,
+    ) -> bool {
+        let inputs = self.m.alloc(ast::Signature { return_type: None, ..function.signature });
+        let context = crate::decl::signature::SignatureContext {
+            linkage: Linkage::D,
+            storage: Written::NONE,
+            by_reference,
+            this: None,
+        };
+        let resolved = self.attempt(|sema| sema.resolve_signature(scope, inputs, context));
+        resolved.is_some_and(|resolved| {
+            self.match_signature(call.scope, &resolved.signature, None, call.arguments).is_some()
+        })
     }
 
     /// Gives what `auto ref` makes of the parameters, or `None` if the arguments cannot fit.

@@ -1,7 +1,7 @@
 //! Constraints, and making and checking instances.
 
 use super::Verdict;
-use crate::decl::members::Item;
+use crate::decl::members::{Item, visit_possible};
 use crate::prelude::*;
 use crate::program::full_check::Thoroughness;
 use crate::scope::ParameterNames;
@@ -259,9 +259,11 @@ impl Sema {
     pub(crate) fn instance_entity(&mut self, instance: Instance) -> Checked<Entity> {
         let scope = self.expanded_instance(instance)?;
         self.need_instance(instance);
-        let Some(Entity::Symbol(member)) = self.own_member(scope, instance.name, false)? else {
-            return Ok(Entity::Symbol(instance.into()));
-        };
+        let member = self.own_member(scope, instance.name, false)?;
+        if self.is_still_asked(instance, member) {
+            return self.ask_again(instance);
+        }
+        let Some(Entity::Symbol(member)) = member else { return Ok(Entity::Symbol(instance.into())) };
         let site = self.instance_state(instance).site;
         self.nested(site, |sema| {
             let entity = sema.resolve_symbol(member)?;
@@ -274,6 +276,45 @@ impl Sema {
             }
             Ok(entity)
         })
+    }
+
+    /// Whether the instance only computes a value or an alias, and is in the middle of that.
+    fn is_still_asked(&self, instance: Instance, member: Option<Entity>) -> bool {
+        let is_running = match member
+            .map(|member| if let Entity::Symbol(symbol) = member { self.state(symbol) } else { State::None })
+        {
+            None => self.instance_state(instance).expanded.is_running(),
+            Some(State::Var(state)) => state.ty.is_running() || state.initializer.is_running(),
+            Some(State::Alias(state)) => state.target.is_running(),
+            Some(_) => false,
+        };
+        if !is_running || self.instances.asked_again.contains(&(instance.template, instance.arguments)) {
+            return false;
+        }
+        let (mut is_eponymous, mut has_identity) = (false, false);
+        for decl in self.template_state(instance.template).syntax.members {
+            visit_possible(decl, &mut |decl| match decl.kind {
+                ast::DeclKind::Alias(alias) => is_eponymous |= alias.name == instance.name,
+                ast::DeclKind::Variable(variable) if decl.attrs.storage.contains(ast::StorageClasses::MANIFEST) => {
+                    is_eponymous |= variable.name == Some(instance.name);
+                }
+                ast::DeclKind::Import(_) | ast::DeclKind::StaticAssert(_) | ast::DeclKind::Template(_) => {}
+                _ => has_identity = true,
+            });
+        }
+        is_eponymous && !has_identity
+    }
+
+    /// Whether a type is a range may depend on a body which asks just that. The second asking takes the bodies that are
+    /// in progress as valid, and so ends. A third is a true cycle.
+    fn ask_again(&mut self, instance: Instance) -> Checked<Entity> {
+        let (state, template) = (self.instance_state(instance), instance.template);
+        let head = Head::new(self.m, template.name, template.span, template.parent);
+        let twin = self.new_instance(head, state.site, template, instance.arguments, state.arguments, 0);
+        self.instances.asked_again.push((template, instance.arguments));
+        let entity = self.instance_entity(twin);
+        self.instances.asked_again.pop();
+        entity
     }
 
     pub(crate) fn need_instance(&mut self, instance: Instance) {

@@ -34,6 +34,8 @@ pub(crate) struct Instances {
     pub literals: FxHashMap<*const ast::Function, &'static ast::Template>,
     long_sequences: FxHashSet<&'static [Entity]>,
     nesting: u32,
+    /// The instances that are being worked out a second time, from inside the first.
+    asked_again: Vec<(Template, &'static [Entity])>,
     /// Counts uses of `__LINE__` and its kin as defaults. An answer that used one holds for one place only.
     pub call_site_uses: u32,
     /// Counts questions about an aggregate whose members were still being expanded. A "no" that rests on one may change.
@@ -98,6 +100,17 @@ impl Sema {
         let mut functions = SmallVec::new();
         if syntax.form != ast::TemplateForm::Mixin {
             collect(syntax.members, syntax.name, &mut functions);
+        }
+        if syntax.form == ast::TemplateForm::Plain && !functions.is_empty() {
+            let mut count = 0;
+            let mut note = |decl: &ast::Decl| match decl.kind {
+                ast::DeclKind::Function(&ast::Function { name, .. })
+                | ast::DeclKind::Template(&ast::Template { name, .. })
+                | ast::DeclKind::Alias(&ast::Alias { name, .. }) => count += usize::from(name == syntax.name),
+                _ => {}
+            };
+            syntax.members.iter().for_each(|decl| crate::decl::members::visit_possible(decl, &mut note));
+            functions.truncate(if count == functions.len() { count } else { 0 });
         }
         functions
     }

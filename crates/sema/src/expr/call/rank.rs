@@ -80,7 +80,7 @@ impl Sema {
         level.min(Match::Convert).when(is_unique)
     }
 
-    pub(super) fn match_signature(
+    pub(crate) fn match_signature(
         &mut self,
         scope: Scope,
         signature: &Signature,
@@ -226,8 +226,10 @@ impl Sema {
     ) -> Option<Qualifiers> {
         let mut inout = this.filter(|_| signature.this.contains(Qualifiers::INOUT)).map(|this| this & CONSTANCY);
         for (param, argument) in signature.params.iter().zip(&assignment.fixed) {
-            if let Some(argument) = argument.filter(|_| param.ty.has_inout())
-                && let Some(found) = self.inout_of(argument.ty, param.ty, param.is_reference())
+            // A default argument has the parameter's own type.
+            if param.ty.has_inout()
+                && let Some(actual) = argument.map(|argument| argument.ty).or(param.default.map(|_| param.ty))
+                && let Some(found) = self.inout_of(actual, param.ty, param.is_reference())
             {
                 inout = Some(inout.map_or(found, |known| known.common(found)));
             }
