@@ -17,9 +17,27 @@ pub struct Model {
     declarations: Cell<u32>,
 }
 
+/// The arena's first chunk. Only the part that is used is ever backed by memory.
+const FIRST_CHUNK: usize = 256 << 20;
+const HUGE_PAGE: usize = 2 << 20;
+
+/// Page faults cost a large build a fifth of its time, so all but the start of the arena asks for huge pages.
+fn new_arena() -> Bump {
+    let arena = Bump::with_capacity(FIRST_CHUNK);
+    #[cfg(target_os = "linux")]
+    {
+        // A chunk is filled from its end.
+        let end = std::ptr::from_mut(arena.alloc(0u8));
+        let start = end.wrapping_sub(FIRST_CHUNK - HUGE_PAGE).map_addr(|address| address.next_multiple_of(HUGE_PAGE));
+        // SAFETY: the range lies within the chunk, and the advice changes no contents. A refusal costs only speed.
+        unsafe { libc::madvise(start.cast(), FIRST_CHUNK - 3 * HUGE_PAGE, libc::MADV_HUGEPAGE) };
+    }
+    arena
+}
+
 impl Model {
     pub fn new(options: &'static Options, sources: &'static SourceMap, names: &'static Interner) -> &'static Self {
-        let arena: &'static Bump = Box::leak(Box::new(Bump::with_capacity(1 << 20)));
+        let arena: &'static Bump = Box::leak(Box::new(new_arena()));
         let types = TypeTable::new(arena);
         Box::leak(Box::new(Self { options, sources, names, types, arena, declarations: Cell::new(0) }))
     }

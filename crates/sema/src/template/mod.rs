@@ -33,6 +33,8 @@ pub(crate) struct Instances {
     /// The templates that stand for literals with untyped parameters, by the literal's syntax.
     pub literals: FxHashMap<*const ast::Function, &'static ast::Template>,
     long_sequences: FxHashSet<&'static [Entity]>,
+    /// Which of two templates is the more specialised.
+    orderings: FxHashMap<(Template, Template), std::cmp::Ordering>,
     nesting: u32,
     /// The instances that are being worked out a second time, from inside the first.
     asked_again: Vec<(Template, &'static [Entity])>,

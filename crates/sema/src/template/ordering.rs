@@ -44,6 +44,15 @@ impl Sema {
 
     /// `Greater` if `left` is the more specialised by its template parameters.
     pub(crate) fn compare_templates(&mut self, left: Template, right: Template) -> std::cmp::Ordering {
+        if let Some(&known) = self.instances.orderings.get(&(left, right)) {
+            return known;
+        }
+        let ordering = self.order_templates(left, right);
+        self.instances.orderings.extend([((left, right), ordering), ((right, left), ordering.reverse())]);
+        ordering
+    }
+
+    fn order_templates(&mut self, left: Template, right: Template) -> std::cmp::Ordering {
         // Where a specialisation cannot be modelled, having one counts, and a type is more special than an alias.
         let rank = |sema: &Self, template| {
             let first = sema.template_state(template).syntax.params.first();
