@@ -1,15 +1,20 @@
 //! Operations on whole slices: copying, filling, appending and concatenating.
 
 use martite_ir::{Address, Form, Handling, Heap, Op, Origin, Value};
-use martite_model::{Basic, BinaryOp, Checked, Comparison, Expr, Piece, Store, Type};
+use martite_model::{Basic, BinaryOp, Checked, Comparison, Expr, ExprKind, Piece, Store, Type};
 
 use crate::assign::Source;
 use crate::builder::{Elements, Lowerer, element_of};
 use crate::cleanup::Throws;
+use crate::lifetime::Transfer;
+
+/// The elements of a literal up to this length go straight into a concatenation.
+const LONGEST_SPLICED_LITERAL: usize = 32;
 
 /// An operand of `~`, evaluated.
 enum Part {
-    Value(Value),
+    /// One element, which moves into the result.
+    Element(Source, Expr),
     /// With the type of each.
     Elements(Elements, Type),
 }
@@ -23,25 +28,44 @@ impl Lowerer<'_> {
 
     pub(crate) fn slice_copy(&mut self, target: Expr, source: Expr, store: Store) -> Checked<Elements> {
         let (element, source_element) = (element_of(target.ty), element_of(source.ty));
-        let (to, from) = (self.elements(target)?, self.elements(source)?);
-        let scale = self.checker.size_of(element)?;
-        let is_by_element = store == Store::Assign
-            && (self.needs_destruction(element)? || self.copier(source_element, element)?.is_some());
+        let to = self.elements(target)?;
+        let (from, transfer) = match source.movable_array() {
+            Some(array) => {
+                let start = self.slot_for(array.ty, None)?;
+                self.build(array, start)?;
+                (Elements { length: self.size(array.ty.array_length().unwrap_or(0)), start }, Transfer::Move)
+            }
+            None => (self.elements(source)?, Transfer::Copy(source_element)),
+        };
+        let has_copier = matches!(transfer, Transfer::Copy(_)) && self.copier(source_element, element)?.is_some();
+        let is_by_element = store == Store::Assign && (has_copier || self.needs_destruction(element)?);
         let (to_slice, from_slice) = (self.join_slice(to), self.join_slice(from));
         // Elements that are assigned one by one may overlap.
-        let element_size = if is_by_element { 0 } else { scale };
+        let element_size = if is_by_element { 0 } else { self.checker.size_of(element)? };
         self.emit_throwing(Op::CheckCopy { to: to_slice, from: from_slice, element_size }, Throws::Errors)?;
-        if !is_by_element {
-            return self.copy_construct_elements(to, element, from.start, source_element).map(|()| to);
+        if is_by_element {
+            self.assign_elements(to, element, from.start, transfer)?;
+        } else if has_copier {
+            self.copy_construct_elements(to, element, from.start, source_element)?;
+        } else {
+            let size = self.scaled(to.length, element_size);
+            self.emit(Op::Copy { to: to.start, from: from.start, size });
         }
-        let (first_index, step) = self.copy_order(to, from.start, scale);
+        Ok(to)
+    }
+
+    /// Static arrays are assigned as their innermost elements.
+    fn assign_elements(&mut self, to: Elements, element: Type, from: Address, transfer: Transfer) -> Checked<()> {
+        let (whole, element) = (self.checker.size_of(element)?, element.innermost());
+        let scale = self.checker.size_of(element)?;
+        let to = Elements { length: self.scaled(to.length, whole.checked_div(scale).unwrap_or(1)), ..to };
+        let (first_index, step) = self.copy_order(to, from, scale);
         self.for_each_index(to.length, |cx, count| {
             let distance = cx.binary(BinaryOp::Multiply, count, step);
             let index = cx.binary(BinaryOp::Add, first_index, distance);
-            let (to, from) = (cx.element_address(to.start, index, scale), cx.element_address(from.start, index, scale));
-            cx.copy_assign(to, element, from, source_element)
-        })?;
-        Ok(to)
+            let (to, from) = (cx.element_address(to.start, index, scale), cx.element_address(from, index, scale));
+            cx.replace(to, element, from, transfer)
+        })
     }
 
     /// The first index and the step: backwards if the target starts inside the source.
@@ -71,14 +95,19 @@ impl Lowerer<'_> {
         }
         let scale = self.checker.size_of(element)?;
         if Handling::of(value.ty) == Handling::Memory {
-            let from = self.address(value)?;
+            let (from, transfer) = match value.kind {
+                ExprKind::Move(blank) if !blank.is_lvalue() => {
+                    let slot = self.slot_for(blank.ty, None)?;
+                    self.build(blank, slot).map(|()| (slot, Transfer::Move))?
+                }
+                _ => (self.address(value)?, Transfer::Copy(value.ty)),
+            };
             if store == Store::Construct {
-                return self
-                    .construct_each(elements, element, |cx, to, _| cx.copy_construct(to, element, from, value.ty));
+                return self.construct_each(elements, element, |cx, to, _| cx.transfer(to, element, from, transfer));
             }
             return self.for_each_index(elements.length, |cx, index| {
                 let to = cx.element_address(elements.start, index, scale);
-                cx.copy_assign(to, element, from, value.ty)
+                cx.replace(to, element, from, transfer)
             });
         }
         let value = self.value(value)?;
@@ -152,8 +181,21 @@ impl Lowerer<'_> {
     pub(crate) fn concatenate(&mut self, ty: Type, pieces: &[(Expr, Piece)]) -> Checked<Value> {
         let element = element_of(ty);
         let (scale, one) = (self.checker.size_of(element)?, self.size(1));
-        let parts =
-            pieces.iter().map(|&(operand, piece)| self.part_of(ty, operand, piece)).collect::<Checked<Vec<_>>>()?;
+        let (mut parts, mut guards) = (Vec::new(), Vec::new());
+        for &(operand, piece) in pieces {
+            match (operand.kind, piece) {
+                (ExprKind::ArrayLiteral(values), Piece::Slice) if values.len() <= LONGEST_SPLICED_LITERAL => {
+                    for &value in values {
+                        let source = self.take(value)?;
+                        if let Source::Bits(address) = source {
+                            self.guard(address, value.ty, &mut guards)?;
+                        }
+                        parts.push(Part::Element(source, value));
+                    }
+                }
+                _ => parts.push(self.part_of(ty, operand, piece)?),
+            }
+        }
         let mut positions = vec![self.size(0)];
         for (index, part) in parts.iter().enumerate() {
             let length = if let Part::Elements(elements, _) = part { elements.length } else { one };
@@ -161,10 +203,11 @@ impl Lowerer<'_> {
         }
         let slice = self.allocate_elements(ty, positions[parts.len()])?;
         let start = self.split_slice(slice).start;
+        self.hand_over(&guards);
         for (part, position) in parts.into_iter().zip(positions) {
             let start = self.element_address(start, position, scale);
             match part {
-                Part::Value(value) => self.store(start, value),
+                Part::Element(source, value) => self.put(start.into(), source, value)?,
                 Part::Elements(from, source) => {
                     self.copy_construct_elements(Elements { start, ..from }, element, from.start, source)?;
                 }
@@ -179,7 +222,7 @@ impl Lowerer<'_> {
             Piece::Element if Handling::of(operand.ty) == Handling::Memory => {
                 Part::Elements(Elements { start: self.address(operand)?, length: self.size(1) }, operand.ty)
             }
-            Piece::Element => Part::Value(self.value(operand)?),
+            Piece::Element => Part::Element(self.take(operand)?, operand),
             Piece::CodePoint => {
                 let (code_point, slot, empty) =
                     (self.value(operand)?, self.slot_for(ty, None)?, self.zero(Form::Slice));

@@ -67,7 +67,7 @@ impl Lowerer<'_> {
     }
 
     pub(crate) fn construct(&mut self, target: Expr, value: Expr) -> Checked<Place> {
-        if inserts_key(target) && !is_static_data(value) {
+        if (inserts_key(target) || reads_field(value, target)) && !is_static_data(value) {
             return self.assign(target, value);
         }
         let place = self.place(target)?;
@@ -99,6 +99,13 @@ impl Lowerer<'_> {
         let new = self.combine(modify.op, (old, ty), operand, modify.operand_type)?;
         self.write_number(place, new, ty)
     }
+}
+
+/// Whether `value` uses the field that it is about to initialise, and so cannot be built there.
+fn reads_field(value: Expr, target: Expr) -> bool {
+    let ExprKind::Field(_, field) = target.kind else { return false };
+    value.any(&mut |part| matches!(part.kind, ExprKind::Field(_, other) if other == field))
+        && !matches!(value.kind, ExprKind::Copy(_))
 }
 
 fn inserts_key(target: Expr) -> bool {

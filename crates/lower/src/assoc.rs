@@ -68,7 +68,10 @@ impl Lowerer<'_> {
     pub(crate) fn assoc_apply(&mut self, array: Expr, body: Expr) -> Checked<Value> {
         let takes_key = body.ty.signature().is_some_and(|signature| signature.params.len() == 2);
         let name = if takes_key { "_d_aaApply2" } else { "_d_aaApply" };
-        let hook = self.checker.runtime_hook(name, &[], &[array.ty.base(), body.ty], self.span)?;
+        let TypeKind::Assoc { key, value } = array.ty.base_kind() else {
+            return Err(self.unsupported("this `foreach`"));
+        };
+        let hook = self.checker.runtime_hook(name, &[], &[self.model.assoc_of(key, value), body.ty], self.span)?;
         let mut arguments = smallvec::SmallVec::new();
         for operand in [array, body] {
             arguments.push(Argument { value: Some(self.value(operand)?), ty: operand.ty });

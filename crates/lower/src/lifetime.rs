@@ -6,6 +6,14 @@ use martite_model::{BinaryOp, Checked, Copier, Expr, Func, Type};
 use crate::builder::{Elements, Lowerer};
 use crate::cleanup::{Action, Throws, When};
 
+/// How a value gets to a new place.
+#[derive(Clone, Copy)]
+pub(crate) enum Transfer {
+    Move,
+    /// By the copier for a source of this type.
+    Copy(Type),
+}
+
 impl Lowerer<'_> {
     fn destructor(&mut self, ty: Type) -> Checked<Option<Func>> {
         ty.innermost().as_struct().map_or(Ok(None), |aggregate| self.checker.destructor(aggregate))
@@ -135,14 +143,21 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    /// Replaces a value by a copy of another, then destroys the old one.
-    pub(crate) fn copy_assign(&mut self, to: Address, ty: Type, from: Address, source: Type) -> Checked<()> {
+    pub(crate) fn transfer(&mut self, to: Address, ty: Type, from: Address, transfer: Transfer) -> Checked<()> {
+        match transfer {
+            Transfer::Move => self.copy_bits(to, from, ty),
+            Transfer::Copy(source) => self.copy_construct(to, ty, from, source),
+        }
+    }
+
+    /// Puts a value in the place of another, then destroys the old one.
+    pub(crate) fn replace(&mut self, to: Address, ty: Type, from: Address, transfer: Transfer) -> Checked<()> {
         if !self.needs_destruction(ty)? {
-            return self.copy_construct(to, ty, from, source);
+            return self.transfer(to, ty, from, transfer);
         }
         let old = self.slot_for(ty, None)?;
         self.copy_bits(old, to, ty)?;
-        self.copy_construct(to, ty, from, source)?;
+        self.transfer(to, ty, from, transfer)?;
         self.destroy(old, ty)
     }
 

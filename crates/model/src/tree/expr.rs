@@ -42,7 +42,7 @@ pub enum ExprKind {
     /// A new slice on the heap, a static array or a vector.
     ArrayLiteral(&'static [Expr]),
     /// A static array or vector with one value, evaluated once, in every element. If the element has a copier, each
-    /// gets its own copy of the operand, which is then a place.
+    /// gets its own copy of the operand, which is then a place. A `Move` of an rvalue only has its bits repeated.
     ArrayFill(Expr),
     AssocLiteral(&'static [(Expr, Expr)]),
     /// One value for each of [`Layout::fields`](crate::Layout::fields). Bytes that no value covers are zero.
@@ -124,7 +124,8 @@ pub enum ExprKind {
     /// Builds the value directly in the target, which holds nothing yet, and gives the target.
     Construct(Expr, Expr),
     Modify(&'static Modify),
-    /// `target[] = source[]`, both slices; gives the target. Elements are copied by their copier.
+    /// `target[] = source[]`, both slices; gives the target. Elements are copied by their copier; those of a
+    /// whole static array that is an rvalue are moved.
     SliceCopy(Expr, Expr, Store),
     /// `target[] = value`; gives the target. Elements are copied by their copier.
     SliceFill(Expr, Expr, Store),
@@ -333,6 +334,18 @@ impl Expr {
             Modify(modify) => !modify.is_postfix,
             Call(call) => call.signature().returns_ref(),
             _ => false,
+        }
+    }
+
+    /// The static array that this slices in full, if nothing else owns its elements.
+    pub fn movable_array(self) -> Option<Expr> {
+        use ExprKind::*;
+        let is_fresh =
+            |array: Expr| matches!(array.kind, ArrayLiteral(_) | Init | Call(_) | Copy(_)) && !array.is_lvalue();
+        match self.kind {
+            Paint(slice) => slice.movable_array(),
+            Slice(array, None) if array.ty.array_length().is_some() && is_fresh(array) => Some(array),
+            _ => None,
         }
     }
 

@@ -16,7 +16,7 @@ impl Sema {
         };
         let span = func.span;
         if let Some(base) = aggregate.base.get()
-            && self.find_member(base.into(), self.names.constructor)?.is_some()
+            && self.class_constructor(base)?.is_some()
         {
             let callee = self.m.alloc(ast::Expr { span, kind: ast::ExprKind::Super });
             let call =

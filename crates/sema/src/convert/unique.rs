@@ -126,7 +126,7 @@ impl Sema {
     }
 
     /// Whether memory that is reached through the parameter could be part of a `result`.
-    fn may_lead_to(&mut self, param: &Param, result: Type) -> bool {
+    pub(crate) fn may_lead_to(&mut self, param: &Param, result: Type) -> bool {
         let (mut given, mut returned) = (Vec::new(), Vec::new());
         self.collect_reachable(param.ty, param.is_reference(), &mut given, &mut Vec::new());
         self.collect_reachable(result, false, &mut returned, &mut Vec::new());

@@ -155,6 +155,12 @@ impl Sema {
                 || value.ty.as_struct().is_some() && value.ty.as_struct() == element.as_struct())
             && !(is_wider_character && value.as_int().is_none_or(|code| code > 0x7F))
         {
+            // Growing may move the elements that are there.
+            if !scope.module.is_runtime.get()
+                && self.special_of(element)?.is_some_and(|special| special.postblit.is_some())
+            {
+                self.use_copier(scope, span, element, element)?;
+            }
             (self.pass_value(scope, value, element)?, Piece::Element)
         } else if element.is_character() && self.expr_converts(scope, value, self.m.basic(Basic::Dchar)) != Match::None
         {

@@ -10,6 +10,12 @@ pub(super) enum Access {
     Ufcs(Expr, Operand),
 }
 
+/// The class itself, or the nearest class or interface that it inherits from, for which `test` holds.
+fn find_ancestor(class: Aggregate, test: &impl Fn(&Aggregate) -> bool) -> Option<Aggregate> {
+    let mut bases = class.base.get().into_iter().chain(class.interfaces.get().iter().copied());
+    Some(class).filter(test).or_else(|| bases.find_map(|base| find_ancestor(base, test)))
+}
+
 impl Sema {
     pub(super) fn check_member_syntax(
         &mut self,
@@ -363,9 +369,7 @@ impl Sema {
                 return self.bind_member(scope, span, Receiver::This(value), entity).map(Some);
             }
             let named = |class: &Aggregate| class.name == name && class.is_reference();
-            if let Some(base) =
-                aggregate.lineage().find(named).or_else(|| aggregate.interfaces.get().iter().copied().find(named))
-            {
+            if let Some(base) = find_ancestor(aggregate, &named) {
                 return Ok(Some(self.as_class_of(value, base.ty())));
             }
         }

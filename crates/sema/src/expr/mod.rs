@@ -143,7 +143,13 @@ impl Sema {
                 scope
             }
         };
-        let (then, otherwise) = (self.check_expr(branch(true), then)?, self.check_expr(branch(false), otherwise)?);
+        // Each branch may initialise the same fields.
+        let initialized = scope.function.map(|func| &self.func_state(func).initialized_fields);
+        let before = initialized.map_or(0, |fields| fields.borrow().len());
+        let then = self.check_expr(branch(true), then)?;
+        let by_then = initialized.map(|fields| fields.borrow_mut().split_off(before));
+        let otherwise = self.check_expr(branch(false), otherwise)?;
+        initialized.zip(by_then).into_iter().for_each(|(fields, by_then)| fields.borrow_mut().extend(by_then));
         self.conditional(scope, span, condition, then, otherwise)
     }
 

@@ -3,7 +3,7 @@
 use crate::prelude::*;
 
 /// Whether the value lives on after the expression is used, so that passing it on makes a copy.
-fn is_stored(expr: Expr) -> bool {
+pub(super) fn is_stored(expr: Expr) -> bool {
     match expr.kind {
         ExprKind::Field(..) | ExprKind::Index(..) => true,
         ExprKind::Paint(inner) | ExprKind::Comma(_, inner) => is_stored(inner),

@@ -512,7 +512,9 @@ impl Sema {
         let params = self.template_state(instance.template).syntax.params;
         let are_defaults = rest.is_empty()
             || params.len() == flat.len()
-                && params[params.len() - rest.len()..].iter().all(|param| param.default.is_some());
+                && params[params.len() - rest.len()..].iter().all(|param| param.default.is_some())
+            || params.len() == flat.len()
+                && params[..params.len() - rest.len()].iter().any(|param| param.specialization.is_some());
         if are_defaults { Match::Exact } else { Match::None }
     }
 

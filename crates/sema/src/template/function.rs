@@ -329,7 +329,7 @@ impl Sema {
             self.decayed(argument.ty, is_ref),
             pattern,
             written_qualifiers(param),
-            Some(argument).filter(|_| !is_ref),
+            Some(argument).filter(|_| !is_ref || !argument.is_lvalue()),
         );
         // These may still fit once other arguments have bound the parameters; the call itself is matched in the end.
         let may_fit_later = matches!(argument.ty.kind, TypeKind::Null | TypeKind::Noreturn)

@@ -198,12 +198,10 @@ impl Sema {
             return self.init_expr(span, ty);
         }
         match ty.element() {
-            Some(element) if self.needs_copier(element)? => {
+            Some(element) => {
                 let value = self.blank_value(scope, span, element)?;
-                let length = ty.array_length().expect("it is a static array") as usize;
-                Ok(self.m.expr(span, ty, ExprKind::ArrayLiteral(self.m.collect(std::iter::repeat_n(value, length)))))
+                Ok(self.m.expr(span, ty, ExprKind::ArrayFill(self.m.expr(span, element, ExprKind::Move(value)))))
             }
-            Some(element) => Ok(self.m.expr(span, ty, ExprKind::ArrayFill(self.blank_value(scope, span, element)?))),
             None => self.complete_struct_literal(scope, span, ty, Vec::new()),
         }
     }

@@ -45,7 +45,16 @@ impl Sema {
             } else {
                 self.convert(scope, value, element)?
             };
-            self.use_copier(scope, span, element, element)?;
+            // An rvalue that no code copies has its bits repeated, and is not destroyed itself.
+            let is_repeated = store == Store::Assign
+                && element.as_struct().is_some()
+                && !crate::expr::value::is_stored(value)
+                && self.attempt(|sema| sema.find_copier(span, element, element)).flatten().is_none();
+            let value = if is_repeated {
+                self.m.expr(span, value.ty, ExprKind::Move(value))
+            } else {
+                self.use_copier(scope, span, element, element).map(|_| value)?
+            };
             return Ok(self.m.expr(span, target.ty, ExprKind::SliceFill(target, value, store)));
         }
         let source = match value.kind {
@@ -69,7 +78,9 @@ impl Sema {
         } else {
             source
         };
-        self.use_copier(scope, span, element, element)?;
+        if source.movable_array().is_none() {
+            self.use_copier(scope, span, element, element)?;
+        }
         Ok(self.m.expr(span, target.ty, ExprKind::SliceCopy(target, source, store)))
     }
 
@@ -83,17 +94,9 @@ impl Sema {
             return Ok(self.m.expr(span, ty, ExprKind::Assign(target, value)));
         }
         let (prefix, target) = self.evaluate_once(scope, target);
-        let stored = if is_whole {
-            // The old elements are destroyed once the new ones are in place.
-            let value = self.pass_value(scope, value, ty)?;
-            let (early, value) = self.evaluate_early(scope, value);
-            let old = self.temporary(scope, span, ty, Storage::empty());
-            let saved = self.after(early, self.m.expr(span, self.m.void(), ExprKind::Declare(old, target)));
-            self.after(Some(saved), self.m.expr(span, ty, ExprKind::Assign(target, value)))
-        } else {
-            let slice = self.as_slice(target);
-            self.assign_slice(scope, span, slice, value)?
-        };
+        let value = if is_whole && value.ty.array_length().is_none() { self.convert(scope, value, ty)? } else { value };
+        let slice = self.as_slice(target);
+        let stored = self.assign_slice(scope, span, slice, value)?;
         Ok(self.after(Some(self.after(prefix, stored)), target))
     }
 }

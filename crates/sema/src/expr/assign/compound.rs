@@ -91,7 +91,13 @@ impl Sema {
                 return Ok(None);
             }
             let target = self.check_modifiable(scope, target)?;
+            let (early, value) = if matches!(target.kind, ExprKind::AssocSlot(_)) {
+                self.evaluate_early(scope, value)
+            } else {
+                (None, value)
+            };
             let (prefix, target) = self.evaluate_once(scope, target);
+            let prefix = prefix.map(|prefix| self.after(early, prefix));
             let power = self.binary(scope, span, written, target, value)?;
             let power = self.coerce(power, ty);
             return Ok(Some(self.after(prefix, self.m.expr(span, ty, ExprKind::Assign(target, power)))));

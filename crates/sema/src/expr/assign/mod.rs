@@ -191,7 +191,7 @@ impl Sema {
         value: Expr,
     ) -> Checked<Expr> {
         let (ty, void) = (target.ty, self.m.void());
-        let (prefix, value) = self.evaluate_early(scope, value);
+        let (written, (prefix, value)) = (value, self.evaluate_early(scope, value));
         let (found, slot) = (
             self.temporary(scope, span, self.m.bool(), Storage::empty()),
             self.temporary(scope, span, ty, Storage::REF),
@@ -209,7 +209,11 @@ impl Sema {
             }
             (None, _) => self.assign(scope, span, place, value)?,
         };
-        let Some(initial) = initial else { return Ok(self.after(Some(prefix), assigned)) };
+        let Some(initial) = initial else {
+            // Nothing can make the struct, so it must be there.
+            let assigned = self.assign(scope, span, place, written)?;
+            return Ok(self.after(Some(self.m.expr(span, void, ExprKind::Declare(slot, target))), assigned));
+        };
         let branches = [assigned, self.m.expr(span, ty, ExprKind::Construct(place, initial))]
             .map(|branch| self.coerce(branch, void));
         let choice = self.m.expr(

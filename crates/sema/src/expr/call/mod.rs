@@ -267,7 +267,12 @@ impl Sema {
         let (arguments, inout) =
             self.pass_arguments(scope, span, signature, this.map(|this| this.ty.qualifiers), arguments)?;
         let callee = match this {
-            Some(this) if !callable.is_direct && self.is_dispatched(func) => Callee::Virtual(func, this),
+            Some(this)
+                if (!callable.is_direct || this.ty.as_class().is_some_and(Aggregate::is_interface))
+                    && self.is_dispatched(func) =>
+            {
+                Callee::Virtual(func, this)
+            }
             _ => Callee::Direct(func, this),
         };
         let result = self.m.substitute_inout(signature.result, inout);

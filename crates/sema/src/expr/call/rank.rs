@@ -64,19 +64,15 @@ impl Sema {
             return level.min(Match::Const);
         }
         let ty = func.this_aggregate().expect("a constructor has `this`").ty();
-        let is_plain = ty.as_struct().is_some() && self.attempt(|sema| sema.holds_pointers(ty)) == Some(false);
-        // What a pure constructor builds from arguments that share nothing mutable is unique.
-        let is_isolated = |sema: &mut Self, value: &Expr| {
-            let wanted = sema.m.qualify(value.ty, target);
-            sema.expr_converts(scope, *value, wanted) != Match::None
-                && (!target.is_empty()
-                    || !sema.attempt(|sema| sema.holds_pointers(value.ty)).unwrap_or(true)
-                    || value.ty.next().is_some_and(|next| next.qualifiers == Qualifiers::IMMUTABLE))
-        };
-        let is_unique = is_plain
-            || self.attempt(|sema| sema.complete_function_type(func)).is_some()
-                && func.signature().attributes.contains(Storage::PURE)
-                && arguments.values.iter().all(|value| is_isolated(self, value));
+
+        // What a pure constructor builds is unique, unless a parameter could become part of it.
+        let made = self.m.qualify(ty, signature.this - Qualifiers::INOUT);
+        let is_unique = self.attempt(|sema| sema.complete_function_type(func)).is_some()
+            && func.signature().attributes.contains(Storage::PURE)
+            && signature.params.iter().all(|param| {
+                let is_frozen = param.ty.next().unwrap_or(param.ty).qualifiers == Qualifiers::IMMUTABLE;
+                is_frozen || !self.may_lead_to(param, made)
+            });
         level.min(Match::Convert).when(is_unique)
     }
 
