@@ -18,6 +18,7 @@ mod fold;
 mod lookup;
 mod operand;
 mod program;
+mod rules;
 mod scope;
 mod state;
 mod stmt;

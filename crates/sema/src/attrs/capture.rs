@@ -39,7 +39,13 @@ impl Sema {
         let route = self.route(user, owner)?;
         let never_runs = self.never_runs(&route);
         match (route.arrives, never_runs) {
-            (true, false) => self.record_capture(var, owner, user),
+            (true, false) => {
+                self.record_capture(var, owner, user);
+                // The way to the variable leads through the frames in between.
+                route.passed[1..]
+                    .iter()
+                    .for_each(|&between| push_new(&mut self.links(between).borrow_mut().capturers, user));
+            }
             // A parameter may be one of a signature or a constraint, which no frame holds.
             (_, true) if route.arrives || var.kind == VarKind::Parameter => {}
             _ => match self.known_value(var) {

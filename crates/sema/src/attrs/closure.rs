@@ -57,7 +57,9 @@ impl Sema {
     /// A frame escapes with any function that can lead to code which uses it.
     pub(super) fn needs_closure(&mut self, owner: Func) -> Checked<bool> {
         self.settle_captures(owner)?;
-        let Some(links) = self.nesting(owner).links.get() else { return Ok(false) };
+        let Some(links) = self.nesting(owner).links.get().filter(|links| !links.borrow().captured.is_empty()) else {
+            return Ok(false);
+        };
         let mut waiting = links.borrow().capturers.clone();
         let mut seen: FxHashSet<Func> = [owner].into_iter().collect();
         while let Some(func) = waiting.pop() {

@@ -37,7 +37,7 @@ impl Sema {
                 param.name.into_iter().for_each(|name| inner.bind(name, Entity::Symbol(var.into())));
             }
         }
-        self.enter_jumps(inner, JumpKind::Sealed("a contract")).with(ScopeFlags::CONTRACT)
+        self.enter_jumps(inner, JumpKind::Contract).with(ScopeFlags::CONTRACT)
     }
 
     /// An override accepts what any function that it overrides accepts, and everything if it has no `in` of its own.

@@ -127,6 +127,20 @@ impl Sema {
         aggregate: Aggregate,
         ty: Type,
     ) -> Checked<Expr> {
+        let is_regular = |member: &Symbol| {
+            member.as_func().is_some_and(|func| func.kind == FuncKind::Constructor && !func.has(Storage::DISABLE))
+        };
+        if !scope.module.is_runtime.get()
+            && self.declared_members(aggregate.into())?.iter().any(is_regular)
+            && self.special_members(aggregate)?.copy_constructors.is_empty()
+        {
+            fail!(
+                self,
+                init.span,
+                "bad-initializer",
+                "`{ty}` has constructors, so it is initialised as `{ty}(...)`, not with braces"
+            );
+        }
         let fields = self.fields(aggregate)?;
         let mut values = vec![None; fields.len()];
         let mut next = 0;
@@ -150,7 +164,11 @@ impl Sema {
     ) -> Checked<usize> {
         let fields = self.fields(aggregate)?;
         let index = match name {
-            Some(name) => match fields.iter().position(|field| field.name == name) {
+            Some(name) => match self
+                .find_member(aggregate.into(), name)?
+                .and_then(|member| fields.iter().position(|&field| member == Entity::Symbol(field.into())))
+                .or_else(|| fields.iter().position(|field| field.name == name))
+            {
                 Some(index) => index,
                 None => fail!(self, span, "no-such-member", "`{}` has no field `{name}`", aggregate.name),
             },

@@ -47,6 +47,7 @@ impl Sema {
                 // A nested function sees only what is declared before it, so it is checked here.
                 Item::Symbol(Symbol::Func(func)) if func.kind == FuncKind::Plain => {
                     self.declared_signature(func)?;
+                    self.check_rules(func.into())?;
                     self.function_body(func)?;
                     self.pending.push(Need::Body(func));
                 }
@@ -95,7 +96,9 @@ impl Sema {
             });
         }
         let state = self.var_state(var).expect("a declared variable has a state");
-        if var.kind != VarKind::Local {
+        if var.kind == VarKind::Local {
+            self.check_rules(var.into())?;
+        } else {
             return if state.origin.scope.module.is_runtime.get() && var.kind == VarKind::Global {
                 Ok(())
             } else {

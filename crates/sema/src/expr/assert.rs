@@ -36,7 +36,7 @@ impl Sema {
         if let ast::ExprKind::Assign(..) = syntax.kind {
             return self.check_test(scope, syntax);
         }
-        let value = self.check_expr(scope, syntax)?;
+        let value = self.check_inspected(scope, syntax)?;
         let has_invariant = match (value.ty.as_class(), value.ty.pointee().and_then(Type::as_struct)) {
             _ if matches!(value.kind, ExprKind::Null) => false,
             (Some(class), _) => !class.is_interface() && !class.is_cpp(),

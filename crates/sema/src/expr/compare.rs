@@ -91,6 +91,16 @@ impl Sema {
         let (Some((first, own)), Some((second, other))) = (self.split_tuple(left), self.split_tuple(right)) else {
             return Ok(None);
         };
+        if own.len() != other.len() && !(is_all_constant(own) && is_all_constant(other)) {
+            fail!(
+                self,
+                span,
+                "sequence-length",
+                "sequences of {} and {} values cannot be compared",
+                own.len(),
+                other.len()
+            );
+        }
         if own.len() != other.len() {
             return Ok(Some(self.bool_expr(span, !matches!(op, Op::Equal | Op::Is))));
         }
@@ -312,4 +322,8 @@ impl Sema {
             Err(self.incompatible_operands(span, op.spelling(), left, right))
         }
     }
+}
+
+fn is_all_constant(values: &[Expr]) -> bool {
+    values.iter().copied().all(is_constant)
 }

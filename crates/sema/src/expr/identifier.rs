@@ -16,6 +16,12 @@ impl Sema {
             if args.is_some() { self.lookup_template(within, span, name)? } else { self.lookup(within, span, name)? };
         let operand = match found {
             Some(operand) => operand,
+            None if name.as_str() == "__ctfe"
+                && scope.is(ScopeFlags::COMPILE_TIME)
+                && !scope.is(ScopeFlags::UNEVALUATED) =>
+            {
+                fail!(self, span, "not-constant", "`__ctfe` is a variable, and cannot be read at compile time")
+            }
             None if name.as_str() == "__ctfe" => {
                 Operand::Value(self.m.expr(span, self.m.bool(), ExprKind::IsCompileTime))
             }

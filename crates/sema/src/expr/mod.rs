@@ -72,11 +72,7 @@ impl Sema {
             Syntax::Conditional(condition, then, otherwise) => {
                 self.check_conditional(scope, span, condition, then, otherwise)
             }
-            Syntax::Comma(first, second) => {
-                let first = self.check_expr(scope, first)?;
-                let first = self.discard(scope, first)?;
-                self.check_expr(scope, second).map(|second| self.after(Some(first), second))
-            }
+            Syntax::Comma(..) => fail!(self, span, "comma-result", "the result of a comma expression cannot be used"),
             Syntax::Cast(ty, operand) => {
                 let ty = self.resolve_type(scope, ty)?;
                 let operand = if ty.is_arithmetic() {

@@ -137,7 +137,19 @@ impl Sema {
     }
 
     pub(crate) fn check_modifiable(&mut self, scope: Scope, target: Expr) -> Checked<Expr> {
-        let is_part_of_temporary = matches!(target.kind, ExprKind::Field(..));
+        let is_part_of_temporary = matches!(target.kind, ExprKind::Field(base, _) if scope.module.is_runtime.get() || !matches!(base.kind, ExprKind::StructLiteral(_) | ExprKind::Init));
+        if let ExprKind::Var(var) = target.kind
+            && var.kind == VarKind::Parameter
+            && !scope.module.is_runtime.get()
+        {
+            if var.is(VarFlags::THIS) && !var.is_reference() {
+                fail!(self, target.span, "not-an-lvalue", "a class's `this` cannot be modified");
+            }
+            let is_in_own_contract = |jumps: &crate::stmt::Jumps| jumps.is_contract_of(var.owner());
+            if scope.chain().filter_map(Scope::jumps).any(is_in_own_contract) {
+                fail!(self, target.span, "not-mutable", "a contract cannot modify the parameter `{target}`");
+            }
+        }
         if !target.is_lvalue() && !is_part_of_temporary {
             fail!(self, target.span, "not-an-lvalue", "`{target}` cannot be modified, because it is not an lvalue");
         }

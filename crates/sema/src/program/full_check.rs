@@ -16,6 +16,10 @@ pub(crate) enum Thoroughness {
 impl Sema {
     pub(super) fn check_module(&mut self, module: Module) -> Checked<()> {
         let scope = self.module_scope(module)?;
+        for warning in self.module_state(module).syntax.get().map_or(&[][..], |syntax| syntax.warnings) {
+            self.warn(scope, warning.severity, warning.span, warning.name, warning.message.clone());
+        }
+        let _ = self.attributes_of(module.into());
         // A mistake in one member does not stop the others from being checked.
         let _ = self.expand_all(scope);
         for item in self.items_of(scope) {
@@ -134,6 +138,7 @@ impl Sema {
             }
             _ => return Ok(()),
         }
+        self.check_rules(symbol)?;
         self.attributes_of(symbol).map(drop)
     }
 
@@ -154,6 +159,7 @@ impl Sema {
             if aggregate.is_reference() {
                 self.check_class(aggregate)?;
             }
+            self.check_rules(aggregate.into())?;
         }
         result
     }

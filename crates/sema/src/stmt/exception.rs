@@ -1,6 +1,6 @@
 //! `try`, `throw`, scope guards and `synchronized`.
 
-use super::JumpKind;
+use super::{JumpKind, Jumps};
 use crate::prelude::*;
 
 impl Sema {
@@ -67,8 +67,15 @@ impl Sema {
         let (kind, region) = match kind {
             ast::ScopeGuardKind::Exit => (GuardKind::Exit, JumpKind::Sealed("a `scope(exit)`")),
             ast::ScopeGuardKind::Success => (GuardKind::Success, JumpKind::Sealed("a `scope(success)`")),
-            ast::ScopeGuardKind::Failure => (GuardKind::Failure, JumpKind::Protected("a `scope(failure)`")),
+            ast::ScopeGuardKind::Failure => (GuardKind::Failure, JumpKind::Sealed("a `scope(failure)`")),
         };
+        if kind != GuardKind::Exit
+            && let Some(region) = Jumps::around(scope)
+                .filter(|jumps| !matches!(jumps.kind, JumpKind::Contract | JumpKind::Sealed("a `scope(failure)`")))
+                .find_map(Jumps::sealed_by)
+        {
+            fail!(self, span, "misplaced-scope-guard", "only `scope(exit)` can stand in {region}");
+        }
         let body = self.check_scoped(self.enter_jumps(scope, region), body)?;
         Ok(self.m.stmt(span, StmtKind::Guard(kind, body)))
     }

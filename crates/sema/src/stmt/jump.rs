@@ -27,6 +27,8 @@ pub(crate) enum JumpKind {
     Protected(&'static str),
     /// Code that no jump may enter or leave.
     Sealed(&'static str),
+    /// An `in` or an `out`, which is sealed too.
+    Contract,
 }
 
 /// What a `foreach` body asks of the function around it when it stops the loop.
@@ -50,7 +52,15 @@ impl Jumps {
     }
 
     pub(crate) fn sealed_by(&self) -> Option<&'static str> {
-        if let JumpKind::Sealed(what) = self.kind { Some(what) } else { None }
+        match self.kind {
+            JumpKind::Sealed(what) => Some(what),
+            JumpKind::Contract => Some("a contract"),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_contract_of(&self, func: Option<Symbol>) -> bool {
+        matches!(self.kind, JumpKind::Contract) && func == Some(self.body.func.into())
     }
 }
 

@@ -118,11 +118,12 @@ impl Sema {
 
     /// An expression whose value is not used.
     pub(crate) fn check_effect(&mut self, scope: Scope, syntax: &'static ast::Expr) -> Checked<Expr> {
-        if let ast::ExprKind::Comma(first, second) = syntax.kind {
+        if let ast::ExprKind::Comma(first, second) = syntax.without_parens().kind {
             let (first, second) = (self.check_effect(scope, first)?, self.check_effect(scope, second)?);
             return Ok(self.after(Some(first), second));
         }
         let value = self.check_expr(scope, syntax)?;
+        self.check_discardable(scope, syntax, value)?;
         self.discard(scope, value)
     }
 

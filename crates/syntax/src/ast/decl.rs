@@ -1,8 +1,10 @@
 //! Modules and declarations.
 
-use martite_diagnostics::Span;
+use martite_diagnostics::{Diagnostic, Span};
 
-use super::{Attributes, Expr, ForeachHead, Function, Initializer, Template, TemplateMixin, Type, TypeOrExpr};
+use super::{
+    Attributes, Expr, ForeachHead, Function, Initializer, StorageClasses, Template, TemplateMixin, Type, TypeOrExpr,
+};
 use crate::Name;
 
 #[derive(Clone, Copy, Debug)]
@@ -10,6 +12,8 @@ pub struct Module {
     /// The whole file.
     pub span: Span,
     pub header: Option<ModuleHeader>,
+    /// What the parser accepted, but would warn of.
+    pub warnings: &'static [Diagnostic],
     pub decls: &'static [Decl],
 }
 
@@ -83,6 +87,8 @@ pub struct Variable {
     /// Absent only for an anonymous bit field.
     pub name: Option<Name>,
     pub ty: Option<&'static Type>,
+    /// The storage classes written directly before it, and not on a block around it.
+    pub prefix: StorageClasses,
     pub bit_width: Option<&'static Expr>,
     pub init: Option<Initializer>,
 }

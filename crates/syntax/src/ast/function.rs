@@ -15,6 +15,8 @@ pub struct Function {
     /// For the special kinds `__ctor`, `__postblit`, `__dtor`, `_staticCtor`, `_staticDtor`, `_sharedStaticCtor`,
     /// `_sharedStaticDtor`, `__invariant` and `__unittest`; for literals `__lambda`, `__funcliteral` or `__dgliteral`.
     pub name: Name,
+    /// The storage classes written directly before it, and not on a block around it.
+    pub prefix: StorageClasses,
     pub signature: Signature,
     pub contracts: &'static [Contract],
     pub body: Option<&'static LazyBlock>,

@@ -145,7 +145,7 @@ impl Cursor<'_> {
 
     pub fn add_storage_class(&self, old: StorageClasses, new: StorageClasses, start: u32) -> Parsed<StorageClasses> {
         if old.intersects(new) {
-            return fail(self.span_from(start), "redundant-attribute", format!("`{new}` is given twice"));
+            return fail(self.span_from(start), "redundant-attribute", format!("`{}` is given twice", old & new));
         }
         match EXCLUSIVE.iter().find(|group| group.intersects(new) && group.intersects(old)) {
             Some(&group) => fail(
@@ -266,7 +266,10 @@ impl Cursor<'_> {
 
 fn conflict(earlier: AttributeKind, later: AttributeKind) -> bool {
     match (earlier, later) {
-        (AttributeKind::Linkage(first, _), AttributeKind::Linkage(second, _)) => first != second,
+        (AttributeKind::Linkage(first, _), AttributeKind::Linkage(second, _)) => {
+            first != second || first != Linkage::Cpp
+        }
+        (AttributeKind::Align(_), AttributeKind::Align(_)) => true,
         (AttributeKind::Visibility(_), AttributeKind::Visibility(_)) => true,
         _ => false,
     }

@@ -17,6 +17,9 @@ pub(super) struct Cursor<'a> {
     pub options: ParseOptions,
     pub bodies: Bodies,
     pub token: Token,
+    pub warnings: Vec<Diagnostic>,
+    /// Whether a condition around the position, with no braces between, could still get an `else`.
+    pub awaits_else: bool,
     /// The tokens after the current one that lookahead has asked for, from `next` on.
     ahead: &'a mut Vec<Token>,
     next: usize,
@@ -28,7 +31,18 @@ impl<'a> Cursor<'a> {
     pub fn new(mut lexer: Lexer<'a>, ahead: &'a mut Vec<Token>, options: ParseOptions, bodies: Bodies) -> Cursor<'a> {
         ahead.clear();
         let token = lexer.next_token();
-        Cursor { lexer, options, bodies, token, ahead, next: 0, previous_end: token.span.start, depth: 0 }
+        Cursor {
+            lexer,
+            options,
+            bodies,
+            token,
+            warnings: Vec::new(),
+            awaits_else: false,
+            ahead,
+            next: 0,
+            previous_end: token.span.start,
+            depth: 0,
+        }
     }
 
     #[inline(always)]

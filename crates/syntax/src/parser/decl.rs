@@ -36,16 +36,19 @@ impl Cursor<'_> {
             self.expect(Tok::Semicolon)?;
         }
         let decls = self.parse_decls()?;
-        Ok(self.alloc(Module { span, header, decls }))
+        let warnings = std::mem::take(&mut self.warnings).leak();
+        Ok(self.alloc(Module { span, header, warnings, decls }))
     }
 
     /// Declarations up to a `}` or the end of the text.
     pub fn parse_decls(&mut self) -> Parsed<&'static [Decl]> {
         let mut decls = List::new();
+        let outer = std::mem::take(&mut self.awaits_else);
         while !matches!(self.kind(), Tok::RightBrace | Tok::End) {
             let start = self.start();
             self.parse_decl(&mut decls).or_else(|error| self.recover(start, error))?;
         }
+        self.awaits_else = outer;
         Ok(self.alloc_slice(&decls))
     }
 
@@ -127,8 +130,8 @@ impl Cursor<'_> {
             Tok::Version | Tok::Debug if self.peek(1) == Tok::Assign => self.parse_specification()?,
             Tok::Static | Tok::Version | Tok::Debug => {
                 let condition = self.parse_condition()?;
-                let then = self.parse_covered_decls()?;
-                let otherwise = self.after(Tok::Else, Self::parse_covered_decls)?.unwrap_or_default();
+                let (then, otherwise) = self.parse_branches(Self::parse_covered_decls)?;
+                let otherwise = otherwise.unwrap_or_default();
                 DeclKind::Conditional(self.alloc(ConditionalDecl { condition, then, otherwise }))
             }
             Tok::Identifier if matches!(self.peek(1), Tok::Assign | Tok::LeftParen) && allows_inference(*attrs) => {
@@ -213,7 +216,8 @@ impl Cursor<'_> {
                 return self.expected("`=` and a value from which to infer the type");
             }
             let init = self.after(Tok::Assign, Self::parse_initializer)?;
-            let variable = DeclKind::Variable(self.alloc(Variable { span, name, ty, bit_width, init }));
+            let variable =
+                DeclKind::Variable(self.alloc(Variable { span, name, ty, prefix: storage, bit_width, init }));
             kinds.push(head.map_or(variable, |head| self.wrap_in_template(head, storage, variable)));
             if !self.eat(Tok::Comma) {
                 return self.expect(Tok::Semicolon);
@@ -241,7 +245,7 @@ impl Cursor<'_> {
             })?);
         } else {
             // The older order: `alias int a, b;`.
-            let (start, attrs) = (self.start(), self.parse_attributes(Position::Declaration)?);
+            let (start, attrs) = (self.start(), self.parse_alias_attributes()?);
             let ty = self.parse_type_ref()?;
             kinds.extend_from_slice(self.separated(Tok::Comma, |p| {
                 let (span, name) = (p.token.span, p.expect_name()?);
@@ -253,6 +257,16 @@ impl Cursor<'_> {
         self.expect(Tok::Semicolon)
     }
 
+    fn parse_alias_attributes(&mut self) -> Parsed<Attributes> {
+        let attrs = self.parse_attributes(Position::Declaration)?;
+        match attrs.list.iter().find(|attr| matches!(attr.kind, AttributeKind::User(_))) {
+            Some(attr) if !self.at_function_literal() => {
+                fail(attr.span, "misplaced-attribute", "the target of an alias cannot have user-defined attributes")
+            }
+            _ => Ok(attrs),
+        }
+    }
+
     /// `= target`.
     fn parse_alias_target(&mut self, head: TemplateHead) -> Parsed<&'static Alias> {
         self.expect(Tok::Assign)?;
@@ -260,7 +274,7 @@ impl Cursor<'_> {
         let is_expr = |p: &mut Self| {
             p.at_function_literal() || matches!(p.kind(), Tok::This | Tok::Super) && p.peek(1) != Tok::Dot
         };
-        let target_attrs = if is_expr(self) { Attributes::NONE } else { self.parse_attributes(Position::Declaration)? };
+        let target_attrs = if is_expr(self) { Attributes::NONE } else { self.parse_alias_attributes()? };
         if is_expr(self) {
             let target = TypeOrExpr::Expr(self.parse_assign_ref()?);
             return Ok(self.alloc(Alias { span: head.span, name: head.name, target_attrs, target }));

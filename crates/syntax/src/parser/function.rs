@@ -74,7 +74,7 @@ impl Cursor<'_> {
     ) -> Parsed<DeclKind> {
         let signature = self.parse_signature(return_type, LoneIdentifier::Type)?;
         self.parse_constraint(&mut head)?;
-        let function = self.parse_function_body(head.span, kind, head.name, signature)?;
+        let function = self.parse_function_body(head.span, kind, head.name, storage, signature)?;
         Ok(self.wrap_in_template(head, storage, DeclKind::Function(function)))
     }
 
@@ -110,7 +110,7 @@ impl Cursor<'_> {
         }
         self.in_parens(|p| Ok(kind == FunctionKind::Postblit && p.eat(Tok::This)))?;
         let signature = Signature { attrs: self.parse_attributes(Position::AfterParameters)?, ..NO_PARAMETERS };
-        self.parse_function_body(span, kind, name, signature).map(DeclKind::Function)
+        self.parse_function_body(span, kind, name, attrs.storage, signature).map(DeclKind::Function)
     }
 
     pub fn parse_invariant(&mut self) -> Parsed<DeclKind> {
@@ -139,7 +139,16 @@ impl Cursor<'_> {
 
     fn parameterless(&mut self, span: Span, kind: FunctionKind, name: &str, body: &'static LazyBlock) -> DeclKind {
         let (name, signature) = (self.intern(name), NO_PARAMETERS);
-        let function = Function { span, kind, name, signature, contracts: &[], body: Some(body), is_shortened: false };
+        let function = Function {
+            span,
+            kind,
+            name,
+            prefix: StorageClasses::NONE,
+            signature,
+            contracts: &[],
+            body: Some(body),
+            is_shortened: false,
+        };
         DeclKind::Function(self.alloc(function))
     }
 
@@ -148,8 +157,12 @@ impl Cursor<'_> {
         span: Span,
         kind: FunctionKind,
         name: Name,
+        prefix: StorageClasses,
         signature: Signature,
     ) -> Parsed<&'static Function> {
+        let repeatable =
+            StorageClasses::QUALIFIERS | StorageClasses::RETURN | StorageClasses::SCOPE | StorageClasses::RETURN_SCOPE;
+        self.add_storage_class(prefix - repeatable, signature.attrs.storage - repeatable, span.start)?;
         let contracts = self.parse_contracts()?;
         let ends_in_block = contracts.last().is_some_and(|last| matches!(last.body.kind, StmtKind::Block(_)));
         let is_shortened = self.at(Tok::Arrow);
@@ -166,7 +179,7 @@ impl Cursor<'_> {
         } else {
             return self.expected("a function body or `;`");
         };
-        Ok(self.alloc(Function { span, kind, name, signature, contracts, body, is_shortened }))
+        Ok(self.alloc(Function { span, kind, name, prefix, signature, contracts, body, is_shortened }))
     }
 
     /// Takes `do`, or its older spelling `body`.
@@ -249,7 +262,16 @@ impl Cursor<'_> {
             self.parse_block_ref().map(|block| self.parsed_block(block))?
         };
         let span = self.span_from(start);
-        Ok(self.alloc(Function { span, kind, name, signature, contracts, body: Some(body), is_shortened }))
+        Ok(self.alloc(Function {
+            span,
+            kind,
+            name,
+            prefix: StorageClasses::NONE,
+            signature,
+            contracts,
+            body: Some(body),
+            is_shortened,
+        }))
     }
 
     fn parse_literal_signature(&mut self, kind: FunctionKind) -> Parsed<Signature> {

@@ -114,7 +114,15 @@ impl Parser {
         errors.dedup_by_key(|error| error.span.start);
         let mut errors = errors.into_iter();
         match errors.next() {
-            Some(first) => Err(Diagnostic { followers: errors.collect(), ..first }),
+            Some(mut first) => {
+                if matches!(
+                    errors.as_slice().last().unwrap_or(&first).name,
+                    "unclosed-brace" | "unterminated-string" | "unterminated-comment"
+                ) {
+                    first = first.with_note(Span::new(span.end, span.end), "the text ends here");
+                }
+                Err(Diagnostic { followers: errors.collect(), ..first })
+            }
             None => Ok(tree.expect("a failure is recorded")),
         }
     }

@@ -1,5 +1,7 @@
 //! Statements.
 
+use martite_diagnostics::{Diagnostic, Severity};
+
 use super::attribute::qualifier;
 use super::cursor::{Cursor, List, fail};
 use crate::ast::{
@@ -24,10 +26,12 @@ impl Cursor<'_> {
 
     fn parse_stmts_until(&mut self, is_end: fn(Tok) -> bool) -> Parsed<&'static [Stmt]> {
         let mut stmts = List::new();
+        let outer = std::mem::take(&mut self.awaits_else);
         while !is_end(self.kind()) {
             let start = self.start();
             self.parse_stmt().map(|stmt| stmts.push(stmt)).or_else(|error| self.recover(start, error))?;
         }
+        self.awaits_else = outer;
         Ok(self.alloc_slice(&stmts))
     }
 
@@ -138,9 +142,23 @@ impl Cursor<'_> {
 
     fn parse_if(&mut self) -> Parsed<StmtKind> {
         self.advance();
-        let (test, then) = (self.parse_test()?, self.parse_body()?);
-        let otherwise = self.after(Tok::Else, Self::parse_body)?;
+        let test = self.parse_test()?;
+        let (then, otherwise) = self.parse_branches(Self::parse_body)?;
         Ok(StmtKind::If(self.alloc(If { test, then, otherwise })))
+    }
+
+    /// What a condition covers, and what its `else` does.
+    pub fn parse_branches<T>(&mut self, parse: fn(&mut Self) -> Parsed<T>) -> Parsed<(T, Option<T>)> {
+        let is_inner = std::mem::replace(&mut self.awaits_else, true);
+        let then = parse(self)?;
+        self.awaits_else = is_inner;
+        let span = self.token.span;
+        let otherwise = self.after(Tok::Else, parse)?;
+        if is_inner && otherwise.is_some() && !matches!(self.kind(), Tok::Else | Tok::Catch | Tok::Finally) {
+            let message = "this `else` could be read as the outer condition's; add braces";
+            self.warnings.push(Diagnostic::new(Severity::Warning, span, "dangling-else", message));
+        }
+        Ok((then, otherwise))
     }
 
     fn parse_test(&mut self) -> Parsed<Test> {
@@ -185,7 +203,9 @@ impl Cursor<'_> {
     }
 
     fn parse_do_while(&mut self) -> Parsed<StmtKind> {
+        let outer = std::mem::take(&mut self.awaits_else);
         let body = self.parse_body()?;
+        self.awaits_else = outer;
         self.expect(Tok::While)?;
         let condition = self.in_parens(Self::parse_expr_ref)?;
         self.terminated(StmtKind::DoWhile(body, condition))
@@ -267,7 +287,9 @@ impl Cursor<'_> {
     }
 
     fn parse_try(&mut self) -> Parsed<StmtKind> {
+        let outer = std::mem::take(&mut self.awaits_else);
         let body = self.parse_body()?;
+        self.awaits_else = outer;
         let mut catches = List::new();
         while self.at(Tok::Catch) {
             let start = self.start();
@@ -297,8 +319,8 @@ impl Cursor<'_> {
     }
 
     fn parse_conditional_stmt(&mut self) -> Parsed<StmtKind> {
-        let (condition, then) = (self.parse_condition()?, self.parse_body()?);
-        let otherwise = self.after(Tok::Else, Self::parse_body)?;
+        let condition = self.parse_condition()?;
+        let (then, otherwise) = self.parse_branches(Self::parse_body)?;
         Ok(StmtKind::Conditional(self.alloc(ConditionalStmt { condition, then, otherwise })))
     }
 }

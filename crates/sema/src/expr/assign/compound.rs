@@ -116,6 +116,11 @@ impl Sema {
                 }
                 (ty, self.convert(scope, value, self.m.bool())?)
             } else if is_shift(op) && are_integral {
+                if let Some(count) = value.as_int().filter(|&count| {
+                    count >= ty.basic().map_or(0, Basic::bits).into() && !scope.module.is_runtime.get()
+                }) {
+                    fail!(self, span, "bad-shift", "a `{ty}` cannot be shifted by {}", count as i64);
+                }
                 // `>>>=` works on the target's own width.
                 let narrow = op == BinaryOp::UnsignedShiftRight;
                 (

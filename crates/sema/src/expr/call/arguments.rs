@@ -87,7 +87,10 @@ impl Sema {
         let mut elements = Vec::with_capacity(values.len());
         for &value in values {
             elements.push(match lazy_element(element) {
-                Some(result) if self.expr_converts(scope, value, element) == Match::None => {
+                Some(result)
+                    if value.ty.kind == TypeKind::Null && self.expr_converts(scope, value, result).is_some()
+                        || self.expr_converts(scope, value, element) == Match::None =>
+                {
                     self.lazy_argument(scope, value, result, element)?
                 }
                 _ => self.pass_value(scope, value, element)?,
@@ -106,6 +109,17 @@ impl Sema {
         match value.ty.base_kind() {
             TypeKind::Basic(Basic::Void) => {
                 fail!(self, value.span, "bad-variadic-argument", "this has no value to pass")
+            }
+            _ if !scope.module.is_runtime.get()
+                && (self.needs_destructor(value.ty)? || self.needs_copier(value.ty)?) =>
+            {
+                fail!(
+                    self,
+                    value.span,
+                    "bad-variadic-argument",
+                    "a `{}` runs code when it is copied or destroyed, so it cannot be passed to `...`",
+                    value.ty
+                )
             }
             _ if is_d_style => self.pass_value(scope, value, value.ty),
             TypeKind::Basic(Basic::Float) => Ok(self.coerce(value, self.m.basic(Basic::Double))),

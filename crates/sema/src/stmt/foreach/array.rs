@@ -18,6 +18,13 @@ impl Sema {
         if let Some(ty) = index_type.filter(|ty| !ty.is_integral()) {
             fail!(self, span, "bad-foreach-variable", "the index of an array is an integer, not a `{ty}`");
         }
+        if let Some((ty, length)) = index_type
+            .and_then(Type::basic)
+            .zip(array.ty.array_length())
+            .filter(|&(ty, length)| i128::from(length) - 1 > ty.range().1)
+        {
+            fail!(self, span, "bad-foreach-variable", "a `{}` cannot index all {length} elements", ty.keyword());
+        }
         let mut out = Vec::new();
         let array = self.without_heap(scope, array, written)?;
         let (element, known_length) = (array.ty.element().unwrap_or(element), array.ty.array_length());

@@ -1,0 +1,86 @@
+//! What makes a program invalid without changing what valid programs mean. The runtime is known to keep these rules.
+
+mod aggregate;
+mod effect;
+mod function;
+mod variable;
+
+use martite_diagnostics::Severity;
+
+use crate::prelude::*;
+
+/// A rule: whether it is broken, its name, and what the message says of the declaration.
+type Rule = (bool, &'static str, &'static str);
+
+impl Sema {
+    /// Holds a declaration, whose type is known, to the rules of its kind.
+    pub(crate) fn check_rules(&mut self, symbol: Symbol) -> Checked<()> {
+        let Some(origin) = self.origin(symbol).filter(|origin| !origin.scope.module.is_runtime.get()) else {
+            return Ok(());
+        };
+        let own = match symbol {
+            Symbol::Func(func) => self.check_function_rules(func),
+            Symbol::Var(var) => self.check_variable_rules(var),
+            Symbol::Aggregate(aggregate) => self.check_aggregate_rules(aggregate),
+            _ => Ok(()),
+        };
+        own.and(self.check_namesakes(origin.scope.home(), symbol))
+    }
+
+    fn enforce(&mut self, symbol: Symbol, rules: &[Rule]) -> Checked<()> {
+        match rules.iter().find(|rule| rule.0) {
+            Some(&(_, name, text)) => Err(self.error(symbol.span, name, move || format!("`{symbol}` {text}"))),
+            None => Ok(()),
+        }
+    }
+
+    fn deprecate(&mut self, symbol: Symbol, rules: &[Rule]) {
+        if let Some((&(_, name, text), origin)) = rules.iter().find(|rule| rule.0).zip(self.origin(symbol)) {
+            self.warn(origin.scope, Severity::Deprecation, symbol.span, name, format!("`{symbol}` {text}"));
+        }
+    }
+
+    /// Only functions and templates can share a name, and no two definitions can share a signature too.
+    fn check_namesakes(&mut self, scope: Scope, symbol: Symbol) -> Checked<()> {
+        let Some(Entity::Symbol(Symbol::Overloads(set))) = scope.table.borrow().get(self.m, symbol.name) else {
+            return Ok(());
+        };
+        for &earlier in set.members.iter().take_while(|&&member| member != symbol) {
+            let clashes = match (earlier, symbol) {
+                (Symbol::Func(one), Symbol::Func(other)) => self.is_redefinition(one, other)?,
+                (Symbol::Alias(_), _) | (_, Symbol::Alias(_)) => {
+                    let is_imported = |member| matches!(member, Symbol::Alias(alias) if !matches!(self.alias_state(alias).syntax, AliasSyntax::Declared(_)));
+                    let may_repeat = is_imported(earlier) || is_imported(symbol);
+                    let (one, other) = (self.resolve_symbol(earlier)?, self.resolve_symbol(symbol)?);
+                    !(may_repeat && one == other)
+                        && [one, other].iter().any(|&target| self.entity_operand(target).callable().is_none())
+                }
+                _ => false,
+            };
+            if clashes {
+                return Err(self.report_lazily(move || {
+                    Diagnostic::error(symbol.span, "duplicate-declaration", format!("`{symbol}` is declared twice"))
+                        .with_note(earlier.span, "the other declaration is here")
+                }));
+            }
+        }
+        Ok(())
+    }
+
+    fn is_redefinition(&mut self, one: Func, other: Func) -> Checked<bool> {
+        if !(one.has_body && other.has_body && one.kind == FuncKind::Plain) || one.context.get() != other.context.get()
+        {
+            return Ok(false);
+        }
+        let (own, theirs) = (self.declared_signature(one)?, self.declared_signature(other)?);
+        let written = |func: Func| func.signature().attributes - func.inferred.get();
+        let has_one_name = own.linkage == Linkage::C
+            && theirs.linkage == Linkage::C
+            && matches!(one.parent, Some(Symbol::Module(_)))
+            && one.extras().mangled_name == other.extras().mangled_name;
+        Ok(has_one_name
+            || (own.params, own.variadic, own.this, own.linkage)
+                == (theirs.params, theirs.variadic, theirs.this, theirs.linkage)
+                && written(one) == written(other))
+    }
+}
