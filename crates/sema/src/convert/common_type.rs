@@ -123,6 +123,9 @@ impl Sema {
         if self.is_derived(one, other) {
             return Some(other);
         }
+        if self.is_derived(other, one) {
+            return Some(one);
+        }
         if one.is_interface() {
             return one.interfaces.get().iter().find_map(|&base| self.common_base(base, other));
         }
