@@ -31,6 +31,8 @@ pub struct Sema {
     pub(crate) variable_ranges: FxHashMap<Var, (i128, i128)>,
     /// For a function with inferred attributes, a bit for `this` and for each parameter that its `ref` result may be in.
     pub(crate) returned_references: FxHashMap<Func, u64>,
+    /// Calls that stand as default arguments.
+    pub(crate) default_arguments: FxHashSet<*const ExprData>,
     pub(crate) c_functions: FxHashMap<Name, Func>,
     /// The operand types whose `alias this` is being tried, so that a cycle of them ends.
     pub(crate) alias_this_stack: Vec<(Type, Name)>,
@@ -54,8 +56,7 @@ macro_rules! names {
 
 names! {
     constructor = "__ctor",
-    destructor = "__dtor",
-    postblit = "__postblit",
+
     op_assign = "opAssign",
     op_call = "opCall",
     op_cmp = "opCmp",
@@ -85,6 +86,7 @@ impl Sema {
             copy_constructors: FxHashMap::default(),
             variable_ranges: FxHashMap::default(),
             returned_references: FxHashMap::default(),
+            default_arguments: FxHashSet::default(),
             c_functions: FxHashMap::default(),
             alias_this_stack: Vec::new(),
             name_counts: FxHashMap::default(),

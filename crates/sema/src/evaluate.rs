@@ -116,14 +116,18 @@ impl Sema {
     /// Appends an argument of `mixin`, `pragma(msg)` or `static assert`: a string as it is, anything else as source.
     pub(crate) fn append_text(&mut self, scope: Scope, span: Span, operand: Operand, text: &mut String) -> Checked<()> {
         let value = match operand {
-            Operand::Type(ty) => return Ok(text.push_str(&ty.to_string())),
+            Operand::Type(ty) => {
+                text.push_str(&ty.to_string());
+                return Ok(());
+            }
             Operand::Sequence(elements) => {
                 return elements
                     .iter()
                     .try_for_each(|&element| self.append_text(scope, span, self.entity_operand(element), text));
             }
             Operand::Symbol(symbol @ (Symbol::Module(_) | Symbol::Instance(_))) => {
-                return Ok(text.push_str(&symbol.to_string()));
+                text.push_str(&symbol.to_string());
+                return Ok(());
             }
             _ => self.to_value(scope, span, operand)?,
         };

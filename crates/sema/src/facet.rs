@@ -60,10 +60,6 @@ impl<T: Copy> Default for Facet<T> {
 }
 
 impl<T: Copy> Facet<T> {
-    pub(crate) fn done(value: T) -> Self {
-        Self(Cell::new(Progress::Done(value, None)))
-    }
-
     pub(crate) fn set(&self, value: T) {
         self.0.set(Progress::Done(value, None));
     }

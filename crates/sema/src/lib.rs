@@ -2,6 +2,8 @@
 //!
 //! [`Sema`] holds the state. Each rule of the language is a method on it, in the file named after the construct.
 
+#![expect(clippy::wrong_self_convention, reason = "`to_value` and its kin convert their argument, not `self`")]
+
 #[macro_use]
 mod report;
 

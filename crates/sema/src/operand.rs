@@ -138,10 +138,10 @@ impl Sema {
             Operand::Type(ty) => Ok(Entity::Type(ty)),
             Operand::Symbol(symbol) => Ok(Entity::Symbol(symbol)),
             Operand::Sequence(elements) => Ok(Entity::Sequence(elements)),
-            Operand::Value(value) => self.value_entity(scope, value),
+            Operand::Value(value) => self.value_entity(value),
             Operand::Callable(&Callable { receiver: Receiver::Ufcs(_), .. }) => {
                 let value = self.to_value(scope.with(ScopeFlags::COMPILE_TIME), span, operand)?;
-                self.value_entity(scope, value)
+                self.value_entity(value)
             }
             Operand::Callable(&Callable { symbol, explicit: None, .. }) => Ok(Entity::Symbol(symbol)),
             Operand::Callable(&Callable { symbol, explicit: Some(arguments), .. }) => {
@@ -150,7 +150,7 @@ impl Sema {
         }
     }
 
-    fn value_entity(&mut self, scope: Scope, value: Expr) -> Checked<Entity> {
+    fn value_entity(&mut self, value: Expr) -> Checked<Entity> {
         match value.kind {
             ExprKind::Var(var) if !var.is(VarFlags::TEMPORARY) => Ok(Entity::Symbol(var.into())),
             ExprKind::Field(base, field) if !self.has_known_root(base) => Ok(Entity::Symbol(field.into())),
@@ -162,10 +162,8 @@ impl Sema {
             _ if matches!(value.ty.kind, TypeKind::Tuple(_)) => {
                 let mut elements = Vec::new();
                 self.expand_tuple(value, &mut elements);
-                let elements = elements
-                    .into_iter()
-                    .map(|element| self.value_entity(scope, element))
-                    .collect::<Checked<Vec<_>>>()?;
+                let elements =
+                    elements.into_iter().map(|element| self.value_entity(element)).collect::<Checked<Vec<_>>>()?;
                 Ok(Entity::Sequence(self.m.slice(&elements)))
             }
             _ => Ok(Entity::value(self.evaluate(value)?)),

@@ -103,7 +103,6 @@ pub(crate) struct Import {
     pub module: Module,
     /// The first name in the module's path.
     pub root: Module,
-    pub span: Span,
     pub visibility: Visibility,
     pub is_static: bool,
 }
@@ -299,10 +298,6 @@ impl Scope {
     /// Whether it has any of `flags`.
     pub(crate) fn is(self, flags: ScopeFlags) -> bool {
         self.flags.intersects(flags)
-    }
-
-    pub(crate) fn is_same(self, other: Scope) -> bool {
-        std::ptr::eq(self.data, other.data)
     }
 
     pub(crate) fn parent(self) -> Option<Scope> {

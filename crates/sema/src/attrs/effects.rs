@@ -317,6 +317,9 @@ impl<'a> Effects<'a> {
         }
         match expr.kind {
             Var(var) if var.kind == VarKind::Global => return self.global(span, var),
+            Call(call) if self.sema.default_arguments.contains(&std::ptr::from_ref(expr.0)) => {
+                return self.excusing(Storage::SAFE | Storage::PURE, |walk| walk.call(span, call));
+            }
             Call(call) => return self.call(span, call),
             Constructed(initial, call) => return self.expr(initial).and_then(|()| self.call(span, call)),
             NewClass(new) => return self.new_class(span, new),

@@ -39,10 +39,7 @@ impl Sema {
             let operand = self.resolve_operand(scope, syntax.target)?;
             return self.to_entity(scope, syntax.span, operand);
         };
-        let operand = match self.resolve_attributed(scope.with(ScopeFlags::COMPILE_TIME), target, attrs)? {
-            Operand::Type(ty) => Operand::Type(self.m.qualify(ty, qualifiers_of(attrs.storage))),
-            operand => operand,
-        };
+        let operand = self.resolve_attributed(scope.with(ScopeFlags::COMPILE_TIME), target, attrs)?;
         self.to_entity(scope, syntax.span, operand)
     }
 

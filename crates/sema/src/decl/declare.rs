@@ -195,8 +195,7 @@ impl Sema {
         }
         if import.rename.is_none() && import.bindings.is_empty() {
             let root = self.module_named(&import.path[..1]);
-            let import =
-                Import { module, root, span: import.span, visibility, is_static: origin.attrs.has(Written::STATIC) };
+            let import = Import { module, root, visibility, is_static: origin.attrs.has(Written::STATIC) };
             scope.home().table.borrow_mut().extra().imports.push(import);
             if scope.home().parent().is_none() {
                 self.module_state(scope.module).imported_names.borrow_mut().clear();

@@ -237,9 +237,7 @@ impl Sema {
                 || func.ancestors().any(|outer| matches!(outer, Symbol::Func(_))))
         {
             self.pending.push(Need::Body(func));
-            if let Some(Symbol::Instance(instance)) = func.parent
-                && self.template_state(instance.template).syntax.form != ast::TemplateForm::Short
-            {
+            if let Some(Symbol::Instance(instance)) = func.parent {
                 self.need_instance(instance);
             }
         }

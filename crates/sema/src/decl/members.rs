@@ -256,16 +256,4 @@ impl Sema {
         }
         Ok(symbols)
     }
-
-    /// The declared members, then the generated ones under the names by which they are known.
-    pub(crate) fn members_in_order(&mut self, owner: Symbol) -> Checked<Vec<Symbol>> {
-        let mut symbols = self.declared_members(owner)?;
-        if let Symbol::Aggregate(aggregate) = owner
-            && !aggregate.is_opaque
-            && !self.is_incomplete(aggregate)
-        {
-            symbols.extend(self.special_members(aggregate)?.named.iter().map(|named| named.1));
-        }
-        Ok(symbols)
-    }
 }

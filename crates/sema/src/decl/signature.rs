@@ -255,13 +255,17 @@ impl Sema {
     pub(crate) fn default_argument(&mut self, caller: Scope, span: Span, param: &Param) -> Checked<Expr> {
         let ParameterOrigin { scope, syntax, element } =
             self.parameter_origins[param.default.expect("the parameter has a default") as usize];
-        let scope = scope.on_behalf_of(self.m, caller, span);
+        // Whether a default argument is safe and pure is the concern of the function that has it.
+        let scope = scope.on_behalf_of(self.m, caller, span).with(ScopeFlags::DEBUG);
         let value =
             self.nested(span, |sema| sema.check_expr(scope, syntax.default.expect("the parameter has a default")))?;
         let value = match (element, self.split_tuple(value)) {
             (Some(index), Some((None, values))) if (index as usize) < values.len() => values[index as usize],
             _ => value,
         };
+        if matches!(value.kind, ExprKind::Call(_)) {
+            self.default_arguments.insert(value.0);
+        }
         let is_ready = param.is_reference()
             || param.is_lazy()
             || param.ty.has_inout()

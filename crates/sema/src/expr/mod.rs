@@ -108,11 +108,6 @@ impl Sema {
         }
     }
 
-    pub(crate) fn check_expr_as(&mut self, scope: Scope, expr: &'static ast::Expr, ty: Type) -> Checked<Expr> {
-        let value = self.check_expr(scope, expr)?;
-        self.convert(scope, value, ty)
-    }
-
     /// A list of values, with sequences opened up.
     pub(crate) fn check_arguments_of(&mut self, scope: Scope, written: &'static [ast::Expr]) -> Checked<Vec<Expr>> {
         let mut values = Vec::with_capacity(written.len());

@@ -126,6 +126,8 @@ impl Sema {
     fn check_symbol(&mut self, symbol: Symbol) -> Checked<()> {
         match symbol {
             Symbol::Var(var) => self.check_variable(var)?,
+            // An instance's unittests wait until a root module adopts it.
+            Symbol::Func(func) if func.kind == FuncKind::Unittest && func.instance().is_some() => return Ok(()),
             Symbol::Func(func) => {
                 self.declared_signature(func)?;
                 self.pending.push(Need::Body(func));

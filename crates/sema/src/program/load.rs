@@ -89,13 +89,7 @@ impl Sema {
         let scope = Scope::of_module(self.m, module);
         let object = self.object_module();
         if module != object {
-            let import = Import {
-                module: object,
-                root: object,
-                span: Span::NONE,
-                visibility: Visibility::Private,
-                is_static: false,
-            };
+            let import = Import { module: object, root: object, visibility: Visibility::Private, is_static: false };
             scope.table.borrow_mut().extra().imports.push(import);
         } else {
             scope.table.borrow_mut().extra();

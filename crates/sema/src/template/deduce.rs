@@ -256,6 +256,10 @@ impl Sema {
             {
                 level
             }
+            (ast::TypeKind::Array(inner), TypeKind::Null) if let Some(source) = source => {
+                let empty = self.m.expr(source.span, self.m.slice_of(self.m.void()), ExprKind::ArrayLiteral(&[]));
+                self.deduce_from_literal(deduction, empty, self.m.void(), pattern, inner, outer).unwrap_or(Match::None)
+            }
             (ast::TypeKind::Pointer(inner), TypeKind::Pointer(next))
             | (ast::TypeKind::Array(inner), TypeKind::Slice(next)) => {
                 self.deduce_referent(deduction, next, inner, outer)
@@ -271,7 +275,10 @@ impl Sema {
                 // `inout` stands for the constancy of the array, so that of a mutable array's values is their own.
                 let outer = if deduction.is_call && ty.is_mutable() { outer - Qualifiers::INOUT } else { outer };
                 // The key has the qualifiers of the whole only if the pattern gives them to it.
-                let level = without_conversion(self.deduce(deduction, key, key_pattern, Qualifiers::MUTABLE, None));
+                let literal = source.filter(|source| {
+                    matches!(source.kind, ExprKind::AssocLiteral(_)) && !deduction.mentions_deducible(key_pattern)
+                });
+                let level = without_conversion(self.deduce(deduction, key, key_pattern, Qualifiers::MUTABLE, literal));
                 if level == Match::None {
                     level
                 } else {
@@ -357,7 +364,7 @@ impl Sema {
         )
     }
 
-    fn deduce_length(&mut self, deduction: &mut Deduction, pattern: ast::TypeOrExpr, actual: u64) -> Match {
+    pub(super) fn deduce_length(&mut self, deduction: &mut Deduction, pattern: ast::TypeOrExpr, actual: u64) -> Match {
         let span = pattern.span();
         let is_same = match deduction.named_by_argument(pattern) {
             Some(index) if matches!(deduction.params[index].kind, Kind::Value(_) | Kind::Alias(_)) => {

@@ -289,9 +289,10 @@ impl Sema {
             (qualifiers, array) = (qualifiers.with(qualifiers_of(more)), inner);
         }
         let (ast::TypeKind::Array(element) | ast::TypeKind::Index(element, _)) = array.kind else { return Some(()) };
-        if let ast::TypeKind::Index(..) = array.kind {
-            let ty = self.m.array_of(rest.first()?.ty, rest.len() as u64);
-            return (self.deduce(deduction, ty, array, qualifiers, None) != Match::None).then_some(());
+        if let ast::TypeKind::Index(_, length) = array.kind
+            && self.deduce_length(deduction, length, rest.len() as u64) == Match::None
+        {
+            return None;
         }
         rest.into_iter()
             .all(|value| self.deduce(deduction, value.ty, element, qualifiers, Some(value)) != Match::None)
@@ -312,7 +313,10 @@ impl Sema {
         let is_bare = deduction.named_by(pattern).is_some();
         let argument = match argument.kind {
             ExprKind::Unresolved((Symbol::Overloads(_), _)) if is_bare => self.attempt(|sema| sema.settle(argument))?,
-            ExprKind::Unresolved(_) => return Some(walk.deferred.push((param, argument))),
+            ExprKind::Unresolved(_) => {
+                walk.deferred.push((param, argument));
+                return Some(());
+            }
             _ if argument.ty.is_void() && !param.attrs.storage.contains(Written::LAZY) => return None,
             _ => argument,
         };

@@ -36,7 +36,8 @@ impl Sema {
         match self.instances.verdict_for(template, &key, by_reference) {
             Some(Verdict::Accepted(instance)) => return Ok(Some(instance)),
             Some(Verdict::Rejected) => return Ok(None),
-            Some(Verdict::Pending) => {
+            Some(Verdict::Pending(depth)) => {
+                self.log.cycle_depth = self.log.cycle_depth.min(depth);
                 self.instances.provisional_answers += 1;
                 return Ok(None);
             }
@@ -44,7 +45,7 @@ impl Sema {
         }
         let key = (template, self.m.slice(&key), by_reference);
         if self.template_state(template).syntax.constraint.is_some() {
-            self.instances.verdicts.insert(key, Verdict::Pending);
+            self.instances.verdicts.insert(key, Verdict::Pending(self.log.depth));
             let (provisional, cycle_depth) =
                 (self.instances.provisional_answers, std::mem::replace(&mut self.log.cycle_depth, u32::MAX));
             let mark = self.log.mark();

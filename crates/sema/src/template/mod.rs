@@ -18,8 +18,8 @@ const LONG_SEQUENCE: usize = 16;
 
 #[derive(Clone, Copy)]
 enum Verdict {
-    /// Its constraint is being evaluated.
-    Pending,
+    /// Its constraint is being evaluated, from this depth of the log.
+    Pending(u32),
     Rejected,
     Accepted(Instance),
 }

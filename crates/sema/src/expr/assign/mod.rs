@@ -53,15 +53,18 @@ impl Sema {
             _ => {}
         }
         self.refuse_second_initialization(scope, target)?;
-        if self.is_initialization(scope, target) {
-            if let Some(initial) = self.attempt(|sema| sema.initialize(scope, value, target.ty)) {
-                return Ok(self.m.expr(span, target.ty, ExprKind::Construct(target, initial)));
-            }
+        if self.is_initialization(scope, target)
+            && let Some(initial) = self.attempt(|sema| sema.initialize(scope, value, target.ty))
+        {
+            return Ok(self.m.expr(span, target.ty, ExprKind::Construct(target, initial)));
         }
         if target.ty.aggregate().is_some()
             && let Some(result) = self.assign_aggregate(scope, span, target, value)?
         {
             return Ok(result);
+        }
+        if target.ty.is_void() {
+            fail!(self, span, "not-an-lvalue", "`{target}` is `void`, and cannot be assigned");
         }
         let place = self.check_modifiable(scope, target)?;
         if self.has_fixed_field(target.ty)? && self.initialized_variable(scope, target).is_none() {

@@ -59,7 +59,18 @@ impl Sema {
         };
         let call = TemplateCall { scope, span, explicit: callable.explicit.unwrap_or_default(), this, arguments };
         let mut found = SmallVec::<[Candidate; 2]>::new();
+        // What the chosen function needs is noted when it is used, and what the others need is of no account.
+        let mark = self.pending.len();
         self.collect_candidates(callable.symbol, callable.explicit.is_some(), call, &mut found)?;
+        self.pending.truncate(mark);
+        // A constructor that has exactly the qualifiers of the new object is preferred.
+        let is_exact = |candidate: &Candidate| {
+            candidate.func.kind == FuncKind::Constructor
+                && this.is_some_and(|this| this.ty.qualifiers == candidate.func.signature().this)
+        };
+        if found.len() > 1 && found.iter().any(is_exact) {
+            found.retain(|candidate| is_exact(candidate));
+        }
         let mut best = found.first().copied();
         for &rival in found.iter().skip(1) {
             best = best.map(|best| if self.compare_candidates(scope, rival, best).is_gt() { rival } else { best });

@@ -16,7 +16,11 @@ impl Sema {
         arguments: Arguments<'_>,
     ) -> Checked<Expr> {
         match (ty.base_kind(), arguments.values) {
-            (TypeKind::Struct(aggregate), values) if ty.as_enum().is_none() || values.len() > 1 => {
+            (TypeKind::Struct(aggregate), values)
+                if ty.as_enum().is_none()
+                    || values.len() > 1
+                    || values.iter().any(|value| value.ty.as_struct() != Some(aggregate)) =>
+            {
                 let value = self.construct_struct(scope, span, aggregate, ty.base(), arguments)?;
                 Ok(if ty.as_enum().is_some() { self.coerce(value, ty) } else { value })
             }
