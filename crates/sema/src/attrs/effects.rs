@@ -71,7 +71,7 @@ impl<'a> Effects<'a> {
         for &(_, attribute, name) in
             ATTRIBUTES.iter().filter(|it| self.purpose == Purpose::Enforce && broken.contains(it.0))
         {
-            self.sema.error(span, name, move || {
+            self.sema.report_lazily(move || {
                 let deed = match cause {
                     Cause::Call(Some(callee)) => format!("call `{}`, which is not", Symbol::from(callee).qualified()),
                     Cause::Call(None) => "call a function pointer or a delegate that is not".into(),
@@ -79,7 +79,8 @@ impl<'a> Effects<'a> {
                     Cause::Allocation => "allocate with the garbage collector".into(),
                     Cause::Throw => "let an exception escape".into(),
                 };
-                format!("`{}` is `{attribute}`, so it cannot {deed}", func.name)
+                Diagnostic::error(span, name, format!("`{}` is `{attribute}`, so it cannot {deed}", Symbol::from(func)))
+                    .with_note(func.span, "it is declared here")
             });
         }
     }

@@ -106,7 +106,9 @@ impl Sema {
         before: &mut Vec<Stmt>,
         after: &mut Vec<Stmt>,
     ) -> Checked<()> {
-        let is_public = !matches!(func.visibility.get(), Visibility::Private | Visibility::Package(_));
+        let template = self.instance_of(Entity::Symbol(func.into())).map(Symbol::from);
+        let is_public =
+            !matches!(template.unwrap_or(func.into()).visibility.get(), Visibility::Private | Visibility::Package(_));
         let (on_entry, on_exit) = match func.kind {
             FuncKind::Plain => (is_public, is_public),
             FuncKind::Constructor | FuncKind::Postblit => (false, true),

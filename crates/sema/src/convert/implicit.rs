@@ -249,6 +249,17 @@ impl Sema {
                 _ => break,
             }
         }
+        // What compile-time evaluation gives is referred to by nothing else.
+        if scope.is(ScopeFlags::COMPILE_TIME)
+            && !scope.is(ScopeFlags::UNEVALUATED)
+            && self.m.qualify(expr.ty, Qualifiers::IMMUTABLE) == self.m.qualify(to, Qualifiers::IMMUTABLE)
+            && !to.innermost().next().unwrap_or(to).is_mutable()
+            && let Some(constant) = self
+                .attempt(|sema| sema.evaluate(expr))
+                .filter(|constant| !matches!(constant.kind, ExprKind::AddressOf(_) | ExprKind::Slice(..)))
+        {
+            return Ok(self.coerce(constant, to));
+        }
         let from = expr.ty;
         Err(self.error(expr.span, "cannot-convert", move || match from.to_string() == to.to_string() {
             true => format!("`{expr}` of type `{}` does not convert to `{}`", from.qualified(), to.qualified()),

@@ -135,7 +135,10 @@ impl Sema {
                 from.qualifiers.converts_to(to.qualifiers)
                     && (from.is_void()
                         || to.is_void()
-                        || from.as_class().is_some() && to.as_class().is_some()
+                        || from.as_class().zip(to.as_class()).is_some_and(|(own, other)| {
+                            self.is_derived(own, other)
+                                || from.qualifiers == to.qualifiers && self.is_derived(other, own)
+                        })
                         || self.const_converts(from, to).is_some())
             })
         })
@@ -170,7 +173,8 @@ impl Sema {
     pub(crate) fn as_isolated_result(&mut self, scope: Scope, func: Func, value: Expr, result: Type) -> Expr {
         let signature = func.signature();
         if value.ty == result
-            || !signature.attributes.contains(Storage::PURE)
+            || !(signature.attributes.contains(Storage::PURE)
+                || func.instance().is_some() && func.kind == FuncKind::Plain && result.has_inout())
             || matches!(func.context.get(), Context::Frame(_))
             || self.expr_converts(scope, value, result).is_some()
         {

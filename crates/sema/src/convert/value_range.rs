@@ -68,7 +68,12 @@ impl Sema {
                 Some(Range { min: value, max: value })
             }
             ExprKind::Var(var) if !var.ty().is_mutable() => {
-                let known = self.known_value(var).and_then(|value| self.range_within(value, depth));
+                let initializer = self
+                    .var_state(var)
+                    .filter(|_| var.kind == VarKind::Local && !var.is_reference())
+                    .and_then(|state| state.initializer.get()?);
+                let known =
+                    initializer.or_else(|| self.known_value(var)).and_then(|value| self.range_within(value, depth));
                 known.or_else(|| self.variable_ranges.get(&var).map(|&(min, max)| Range { min, max }))
             }
             ExprKind::Var(var) => self.variable_ranges.get(&var).map(|&(min, max)| Range { min, max }),

@@ -61,7 +61,7 @@ impl Sema {
                 Ok(())
             })?;
         }
-        Ok(self.m.qualify(declaration.ty(), qualifiers_of(state.origin.attrs.storage)))
+        Ok(declaration.ty())
     }
 
     fn enum_base(&mut self, declaration: Enum, state: &EnumState) -> Checked<Option<Type>> {

@@ -479,7 +479,13 @@ impl Sema {
             if let Some(owner) = field.owner().and_then(Symbol::as_aggregate) {
                 self.fields(owner)?;
             }
-            if field.is(VarFlags::OVERLAPPED) && self.holds_pointers(ty)? {
+            let is_first_use = |(constructor, outermost): (Func, Var)| {
+                !self.func_state(constructor).initialized_fields.borrow().contains(&outermost)
+            };
+            if field.is(VarFlags::OVERLAPPED)
+                && !self.initialized_variable(scope, self.field_expr(span, this, field)).is_some_and(is_first_use)
+                && self.holds_pointers(ty)?
+            {
                 self.unsafe_operation(scope, span, "using a pointer that overlaps another field")?;
             }
         }

@@ -50,6 +50,15 @@ impl Sema {
         if state.imported_at.get().is_none() {
             state.imported_at.set(Some(span));
         }
+        // A missing module is only an answer here, not a fault of the program.
+        if self.is_speculating()
+            && !scope.module.is_runtime.get()
+            && scope.function.is_some()
+            && !state.scope.is_running()
+            && self.attempt(|sema| sema.module_scope(module)).is_none()
+        {
+            return module;
+        }
         let is_instantiated = matches!(scope.owner, Symbol::Instance(_)) || scope.owner.instance().is_some();
         let importer = self.modules.current_root.filter(|_| is_instantiated).unwrap_or(scope.module);
         let mut imports = self.module_state(importer).imports.borrow_mut();

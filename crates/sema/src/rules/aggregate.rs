@@ -97,7 +97,9 @@ impl Sema {
             return Ok(false);
         };
         let own = self.placeholder(class.span, class.ty(), true);
-        Ok(!func.has(Storage::DISABLE) && self.takes(class, symbol, &[own])?)
+        Ok(!func.has(Storage::DISABLE)
+            && !self.declared_signature(func)?.params.iter().any(Param::is_lazy)
+            && self.takes(class, symbol, &[own])?)
     }
 
     fn lacks_default_constructor(&mut self, class: Aggregate) -> Checked<bool> {

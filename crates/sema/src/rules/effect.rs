@@ -44,7 +44,10 @@ impl Sema {
             && !matches!(value.kind, ExprKind::Call(_));
         let is_folded_call = matches!(
             syntax.kind,
-            Syntax::Call(..) | Syntax::Binary(BinaryOp::AndAnd | BinaryOp::OrOr, ..) | Syntax::Conditional(..)
+            Syntax::Call(..)
+                | Syntax::Member(_, ast::Ident { args: None, .. })
+                | Syntax::Binary(BinaryOp::AndAnd | BinaryOp::OrOr, ..)
+                | Syntax::Conditional(..)
         ) && is_constant(value);
         if is_comparison || !changes && !is_folded_call && !has_effect(value) {
             fail!(self, syntax.span, "no-effect", "`{value}` has no effect");

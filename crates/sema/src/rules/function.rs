@@ -226,7 +226,11 @@ impl Sema {
                     (is_out && param.ty.array_length() == Some(0), bad, "has an `out` parameter of no length"),
                 ],
             )?;
-            if param.default.is_some() && !is_template && !param.ty.has_inout() {
+            if param.default.is_some()
+                && !is_template
+                && self.func_state(func).sequence_lengths.get().is_empty()
+                && !param.ty.has_inout()
+            {
                 let value = self.default_argument(scope, func.span, param)?;
                 if param.is_reference()
                     && !param.storage.contains(Storage::IN)

@@ -105,7 +105,14 @@ impl Sema {
     /// Whether this is the first value that a constructor gives to a field, or a static constructor to a constant global.
     pub(super) fn is_initialization(&mut self, scope: Scope, target: Expr) -> bool {
         let Some((constructor, var)) = self.initialized_variable(scope, target) else { return false };
-        let is_whole = matches!(target.kind, ExprKind::Field(_, whole) | ExprKind::Var(whole) if whole == var);
+        // A member of a union stands for all of it.
+        let mut outer = target;
+        while let ExprKind::Field(base @ Expr(&ExprData { kind: ExprKind::Field(..), .. }), _) = outer.kind
+            && base.ty.as_struct().is_some_and(|own| own.kind == AggregateKind::Union)
+        {
+            outer = base;
+        }
+        let is_whole = matches!(outer.kind, ExprKind::Field(_, whole) | ExprKind::Var(whole) if whole == var);
         if !target.ty.is_mutable() || var.kind == VarKind::Global || !is_whole {
             self.func_state(constructor)
                 .initialized_fields
