@@ -162,6 +162,24 @@ impl Sema {
         })
     }
 
+    /// `cast(const) value`, which never calls `opCast`.
+    pub(crate) fn cast_qualifiers(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        value: Expr,
+        qualifiers: Qualifiers,
+    ) -> Checked<Expr> {
+        let to = self.m.requalify(value.ty, qualifiers);
+        if to.aggregate().is_none() {
+            return self.cast(scope, span, value, to);
+        }
+        if !self.direct_type_match(value.ty, to).is_some() && !self.is_safe_cast(value.ty.base(), to.base())? {
+            self.unsafe_operation(scope, span, "this cast")?;
+        }
+        Ok(self.coerce(value, to))
+    }
+
     fn is_safe_cast(&mut self, from: Type, to: Type) -> Checked<bool> {
         if !self.has_pointers(to)? {
             return Ok(true);
@@ -171,6 +189,7 @@ impl Sema {
                 let is_checked = !left.is_cpp() && !right.is_cpp() || self.is_derived(left, right);
                 return Ok(is_checked && from.qualifiers.converts_to(to.qualifiers));
             }
+            (TypeKind::Class(_), TypeKind::Pointer(right)) => return Ok(right.is_void()),
             (TypeKind::Slice(left) | TypeKind::Array(left, _), TypeKind::Slice(right))
             | (TypeKind::Pointer(left), TypeKind::Pointer(right)) => (left.base(), right.base()),
             _ => return Ok(false),

@@ -71,6 +71,9 @@ impl Sema {
             ExprKind::Null | ExprKind::FramePointer(_) => {
                 Match::Const.when(self.m.deeply_unqualified(expr.ty) == self.m.deeply_unqualified(to))
             }
+            ExprKind::Int(_) if expr.ty.pointee().is_some() => {
+                Match::Const.when(self.m.deeply_unqualified(expr.ty) == self.m.deeply_unqualified(to))
+            }
             ExprKind::Init if expr.ty.as_struct().is_some() && expr.ty.as_struct() == to.as_struct() => {
                 let default = self.attempt(|sema| sema.default_value(expr.ty));
                 default.map_or(Match::None, |default| self.direct_match(scope, default, to))

@@ -72,8 +72,8 @@ impl Sema {
                 Match::Convert.when(lane.is_some_and(|lane| left != Basic::Void && basic_converts(left, lane)))
             }
             (TypeKind::Enum(left), TypeKind::Enum(right)) if left == right => Match::Const,
-            (TypeKind::Enum(_), _) if from.base() != from => {
-                self.direct_type_match(from.base(), to).min(Match::Convert)
+            (TypeKind::Enum(left), _) if let Some(base) = left.base.get() => {
+                self.direct_type_match(self.m.qualify(base, from.qualifiers), to).min(Match::Convert)
             }
             (TypeKind::Basic(_), TypeKind::Enum(right)) if stands_for_c_type(right) && to.base() != to => {
                 self.direct_type_match(from, to.base()).min(Match::Convert)

@@ -34,6 +34,7 @@ fn context_of(func: Func, syntax: ast::FunctionKind) -> Context {
         (ast::FunctionKind::DelegateLiteral, ..) => Context::Unused,
         (ast::FunctionKind::Lambda, ..) => Context::None,
         (_, Some(Symbol::Aggregate(aggregate)), _) if !is_static => Context::This(aggregate),
+        (_, Some(Symbol::Func(_)), _) if func.linkage.get() != Linkage::D => Context::None,
         // An instance with a local argument needs that frame, whatever its template says.
         (_, _, Some(Symbol::Func(outer))) if !is_static || owner != lexical => Context::Frame(outer),
         (_, _, Some(Symbol::Aggregate(aggregate))) if !is_static => Context::This(aggregate),

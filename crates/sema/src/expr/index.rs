@@ -292,7 +292,10 @@ impl Sema {
         }) {
             fail!(self, span, "out-of-bounds", "an array of {length} has no element {index}");
         }
-        Ok(self.fold(self.m.expr(span, element, ExprKind::Index(base, index))))
+        let node = self.m.expr(span, element, ExprKind::Index(base, index));
+        // A character of a string literal has an address.
+        let keeps_place = matches!(base.kind, ExprKind::String(_)) && !scope.is(ScopeFlags::COMPILE_TIME);
+        Ok(if keeps_place { node } else { self.fold(node) })
     }
 
     /// A key that differs only in constancy can be looked up.

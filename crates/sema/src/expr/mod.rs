@@ -88,7 +88,7 @@ impl Sema {
                     Some((prefix, &[only])) => self.after(prefix, only),
                     _ => operand,
                 };
-                self.cast(scope, span, operand, self.m.requalify(operand.ty, qualifiers_of(qualifiers)))
+                self.cast_qualifiers(scope, span, operand, qualifiers_of(qualifiers))
             }
             Syntax::New(new) => self.check_new(scope, span, new),
             Syntax::Assert(condition, message) => self.check_assert(scope, span, condition, message),

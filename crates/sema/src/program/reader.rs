@@ -48,6 +48,8 @@ struct Queue {
 struct Shared {
     options: &'static Options,
     sources: &'static SourceMap,
+    /// With links resolved.
+    runtime_root: Option<PathBuf>,
     queue: Mutex<Queue>,
     changed: Condvar,
 }
@@ -59,6 +61,7 @@ impl Reader {
         let shared = Arc::new(Shared {
             options: model.options,
             sources: model.sources,
+            runtime_root: model.options.runtime_import_path.as_ref().and_then(|root| root.canonicalize().ok()),
             queue: Mutex::default(),
             changed: Condvar::new(),
         });
@@ -184,9 +187,15 @@ impl Shared {
             decode_source(std::fs::read(&path).map_err(|error| unreadable(error.to_string()))?).map_err(unreadable)?;
         let source =
             self.sources.add_file(&name, text).map_err(|_| unreadable("the program's source is over 4 GiB".into()))?;
-        let is_runtime = bodies == Bodies::Lazy
-            && self.options.runtime_import_path.as_ref().is_some_and(|root| path.starts_with(root));
+        let is_runtime =
+            bodies == Bodies::Lazy && self.runtime_root.as_ref().is_some_and(|root| self.is_under(&path, root));
         Ok(Some(Parsed { syntax: parser.parse_module(source, bodies)?, path: name.leak(), is_runtime }))
+    }
+
+    /// The runtime may also be reached through a link, or from the current folder.
+    fn is_under(&self, path: &Path, root: &Path) -> bool {
+        self.options.runtime_import_path.as_ref().is_some_and(|given| path.starts_with(given))
+            || path.canonicalize().is_ok_and(|path| path.starts_with(root))
     }
 
     fn find(&self, name: &str) -> Option<PathBuf> {

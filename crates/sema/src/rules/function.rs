@@ -261,10 +261,11 @@ impl Sema {
         });
         let has_precondition =
             |syntax: &ast::Function| syntax.contracts.iter().any(|contract| contract.kind == ast::ContractKind::In);
-        let accepts_all =
-            inherited.and_then(|other| self.func_state(other).syntax).is_some_and(|other| !has_precondition(other));
+        let accepts_all = inherited
+            .and_then(|other| self.func_state(other).syntax)
+            .is_some_and(|other| other.body.is_some() && !has_precondition(other));
         let is_hidden = matches!(func.visibility.get(), Visibility::Private | Visibility::Package(_));
-        let hides_final = !is_hidden && self.hides_final_method(class, func)?;
+        let hides_final = !is_hidden && func.parent == Some(class.into()) && self.hides_final_method(class, func)?;
         self.deprecate(
             func.into(),
             &[

@@ -54,7 +54,7 @@ impl Builtin {
             }
         }
         let module = match func.owner()? {
-            Symbol::Module(module) if module.is_runtime.get() => module.qualified_name(),
+            Symbol::Module(module) if module.parent.is_some() => module.qualified_name(),
             Symbol::Aggregate(class) if class.lineage().any(|it| it.name.as_str() == "TypeInfo") => {
                 let is_runtime = Symbol::from(class).module().is_runtime.get();
                 return (is_runtime && func.this_aggregate().is_some()).then_some(Builtin::TypeInfoMethod);
