@@ -13,7 +13,7 @@ pub struct Value(pub u32);
 pub struct BlockId(pub u32);
 
 /// Where a value comes from. All but `Computed` are available everywhere in the function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ValueKind {
     Parameter,
     /// The result of an instruction, which dominates every use.
@@ -38,14 +38,14 @@ pub struct Position {
 }
 
 /// What a debugger shows for a function.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Source {
     pub name: String,
     pub file: Arc<str>,
     pub line: u32,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Inlining {
     #[default]
     Allowed,
@@ -53,7 +53,7 @@ pub enum Inlining {
     Never,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct FunctionAttributes {
     pub inlining: Inlining,
     pub cold: bool,
@@ -66,13 +66,13 @@ pub struct FunctionAttributes {
     pub llvm: Vec<(String, String)>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Block {
     pub instructions: Vec<(Instruction, Position)>,
     pub terminator: (Terminator, Position),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Function {
     pub signature: Signature,
     pub attributes: FunctionAttributes,

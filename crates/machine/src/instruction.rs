@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::{BlockId, Signature, Symbol, Value};
 
 /// A pointer and a constant number of bytes, within one allocation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Address {
     pub base: Value,
     pub offset: i64,
@@ -24,7 +24,7 @@ impl From<Value> for Address {
 }
 
 /// The orderings of the C++ memory model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Ordering {
     Unordered,
     Relaxed,
@@ -34,14 +34,14 @@ pub enum Ordering {
     Sequential,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Access {
     Plain,
     Volatile,
     Atomic(Ordering),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum UnaryOp {
     /// Of an integer or a float.
     Negate,
@@ -50,7 +50,7 @@ pub enum UnaryOp {
 
 /// Integer arithmetic wraps. Dividing by zero, or shifting by the width or more, is undefined.
 /// Floats take the first three and the signed forms of division.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryOp {
     Add,
     Subtract,
@@ -68,7 +68,7 @@ pub enum BinaryOp {
 }
 
 /// Floats take the signed forms; with a NaN only `NotEqual` holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Comparison {
     Equal,
     NotEqual,
@@ -82,7 +82,7 @@ pub enum Comparison {
     AboveOrEqual,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Conversion {
     Truncate,
     ZeroExtend,
@@ -101,7 +101,7 @@ pub enum Conversion {
     Splat,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AtomicOp {
     Exchange,
     Add,
@@ -117,21 +117,21 @@ pub enum AtomicOp {
 }
 
 /// Assembly text and its constraints, both in LLVM's notation.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct InlineAssembly {
     pub template: String,
     pub constraints: String,
 }
 
 /// The body of a function in LLVM's IR, whose parameters are `%0`, `%1` and so on, and module-level text around it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct InlineLlvm {
     pub prefix: String,
     pub body: String,
     pub suffix: String,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Callee {
     Direct(Symbol),
     Indirect(Value),
@@ -141,7 +141,7 @@ pub enum Callee {
     Llvm(Box<InlineLlvm>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Call {
     pub callee: Callee,
     pub signature: Signature,
@@ -151,7 +151,7 @@ pub struct Call {
     pub unwind: Option<BlockId>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Instruction {
     Load {
         result: Value,
@@ -263,7 +263,7 @@ pub enum Instruction {
     },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Terminator {
     Jump(BlockId),
     Branch {

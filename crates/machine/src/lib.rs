@@ -5,6 +5,7 @@
 //! merges after a branch, lives in a stack slot.
 
 mod builder;
+mod fold;
 mod function;
 mod instruction;
 mod print;
@@ -14,6 +15,7 @@ mod types;
 mod verify;
 
 pub use builder::FunctionBuilder;
+pub use fold::fold_identical;
 pub use function::{Block, BlockId, Function, FunctionAttributes, Inlining, Position, Source, Value, ValueKind};
 pub use instruction::{
     Access, Address, AtomicOp, BinaryOp, Call, Callee, Comparison, Conversion, InlineAssembly, InlineLlvm, Instruction,

@@ -3,10 +3,10 @@
 use crate::{Callee, Function, Instruction, Symbol, ValueKind};
 
 /// One of the object files that a program becomes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ObjectId(pub u32);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Linkage {
     /// The one definition, in its owner's object, for any other object to use.
     Strong,
@@ -22,21 +22,21 @@ pub enum Linkage {
     Borrowed,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mutability {
     ReadOnly,
     Writable,
 }
 
 /// A pointer-sized field that holds `target`'s address plus `addend`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Relocation {
     pub offset: u64,
     pub target: Symbol,
     pub addend: i64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Data {
     pub size: u64,
     pub align: u32,
@@ -47,13 +47,13 @@ pub struct Data {
     pub relocations: Vec<Relocation>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Body {
     Function(Box<Function>),
     Data(Data),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Definition {
     pub symbol: Symbol,
     pub linkage: Linkage,
@@ -68,14 +68,14 @@ pub struct Definition {
 }
 
 /// How a definition mentions a symbol.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Use {
     Call,
     Address,
 }
 
 /// A function that the loader calls. Lower priorities construct earlier and destruct later.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Startup {
     pub object: ObjectId,
     pub priority: u16,

@@ -94,7 +94,7 @@ impl Type {
 }
 
 /// How one argument or result travels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Passing {
     /// In the next register of its class, or else on the stack.
     Plain,
@@ -123,7 +123,7 @@ pub enum Passing {
     FreshMemory,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Parameter {
     pub ty: Type,
     pub passing: Passing,
@@ -136,7 +136,7 @@ impl Parameter {
 }
 
 /// What a function takes and gives. A call's signature also lists its variadic arguments.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Signature {
     pub parameters: Vec<Parameter>,
     pub results: Vec<Parameter>,

@@ -38,5 +38,10 @@ pub struct Output {
 
 /// Checks what is reachable and not yet checked, so it can report any error that the checker can.
 pub fn emit(checker: &mut dyn Checker, evaluator: &dyn Evaluator, settings: Settings) -> Checked<Output> {
-    Emitter::new(checker, evaluator, settings).emit_modules()
+    let mut output = Emitter::new(checker, evaluator, settings).emit_modules()?;
+    // Unoptimised code keeps each instance, so that a stack trace names the right one.
+    if settings.optimizes {
+        martite_machine::fold_identical(&mut output.program);
+    }
+    Ok(output)
 }

@@ -119,6 +119,7 @@ impl Emitter<'_> {
             values: vec![None; source.values.len()],
             slots: vec![None; source.slots.len()],
             blocks: vec![None; source.blocks.len()],
+            forwarded: Vec::new(),
             result: convention.result,
             checks_bounds: match model.options.checks.bounds {
                 BoundsChecks::On => true,

@@ -5,6 +5,7 @@ mod atomic;
 mod call;
 mod check;
 mod entry;
+mod forward;
 mod frame;
 mod heap;
 mod intrinsic;
@@ -33,6 +34,8 @@ struct Translator<'a, 'e> {
     values: Vec<Option<Held>>,
     slots: Vec<Option<Value>>,
     blocks: Vec<Option<BlockId>>,
+    /// By slot: for one that only ever holds one value, that value, or `Nothing` until it is stored.
+    forwarded: Vec<Option<Held>>,
     result: Shape,
     checks_bounds: bool,
     is_naked: bool,
@@ -59,13 +62,20 @@ impl Translator<'_, '_> {
     fn translate_blocks(&mut self, live: &[ir::BlockId]) -> Checked<()> {
         let source = self.source;
         let mut predecessors = vec![0u32; source.blocks.len()];
-        for &id in live {
-            let terminator = &source.block(id).terminator;
-            match self.only_successor(terminator) {
-                Some(next) => predecessors[next.0 as usize] += 1,
-                None => terminator.for_each_successor(|next| predecessors[next.0 as usize] += 1),
+        let successors = |id, visit: &mut dyn FnMut(ir::BlockId)| {
+            let block = source.block(id);
+            block.instructions.iter().filter_map(|instruction| instruction.unwind).for_each(&mut *visit);
+            match self.only_successor(&block.terminator) {
+                Some(next) => visit(next),
+                None => block.terminator.for_each_successor(visit),
             }
-        }
+        };
+        live.iter().for_each(|&id| successors(id, &mut |next| predecessors[next.0 as usize] += 1));
+        let forwarded = forward::forwarded_slots(source, live, successors);
+        self.forwarded = forwarded
+            .into_iter()
+            .map(|is_forwarded| (is_forwarded && !self.is_naked).then_some(Held::Nothing))
+            .collect();
         self.blocks[0] = Some(self.builder.current_block());
         for &id in live {
             let (block, start) = (source.block(id), self.block(id));
@@ -111,6 +121,11 @@ impl Translator<'_, '_> {
         *self.blocks[id.0 as usize].get_or_insert_with(|| self.builder.new_block())
     }
 
+    fn forwarded(&mut self, address: ir::Address) -> Option<&mut Held> {
+        let ir::Origin::Slot(slot) = self.source.origin(address.base) else { return None };
+        self.forwarded[slot.0 as usize].as_mut()
+    }
+
     fn move_to(&mut self, span: Span) {
         if span.is_none() || span == self.emitter.span {
             return;
@@ -126,8 +141,15 @@ impl Translator<'_, '_> {
     }
 
     fn instruction(&mut self, instruction: &ir::Instruction) -> Checked<Held> {
-        let form = || self.source.form(instruction.result.expect("the instruction gives a value"));
+        let source = self.source;
+        let form = || source.form(instruction.result.expect("the instruction gives a value"));
         Ok(match instruction.op {
+            Op::Load(address) if let Some(&mut held) = self.forwarded(address) => held,
+            Op::Store(address, value) if self.forwarded(address).is_some() => {
+                let value = self.held(value)?;
+                self.forwarded(address).into_iter().for_each(|held| *held = value);
+                Held::Nothing
+            }
             Op::Load(address) => {
                 let (form, address) = (form(), self.address(address)?);
                 self.load_form(form, address)?

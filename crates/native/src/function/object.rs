@@ -1,9 +1,10 @@
 //! Class objects: virtual methods, casts, dynamic types, and their flight as exceptions.
 
 use martite_ir as ir;
-use martite_machine::{Address, Comparison, Instruction, Type, Value};
+use martite_machine::{Address, Comparison, Instruction, Type, UnaryOp, Value};
 use martite_model::{Aggregate, Checked, Func};
 
+use super::call::HookArgument;
 use super::{Held, Translator};
 use crate::item::Item;
 use crate::target::System;
@@ -36,11 +37,38 @@ impl Translator<'_, '_> {
             // A C++ object does not say what its type is, so the cast is taken on trust.
             None if from.is_cpp() && to.is_cpp() => object,
             None if from.is_cpp() => self.builder.null(),
+            // Among classes the runtime compares depths, which is quicker than its search from an interface.
+            None if from.is_interface() && !to.is_interface() => {
+                let (object, root) = (self.start_of_object(object), self.emitter.runtime_class("Object")?);
+                match to == root {
+                    true => object,
+                    false => self
+                        .call_hook("_d_cast", &[to.ty(), root.ty()], &[HookArgument::Value(object.into(), root.ty())])?
+                        .scalar(),
+                }
+            }
             None => {
                 let argument = self.by_value(value, from.ty())?;
                 self.call_hook("_d_cast", &[to.ty(), from.ty()], &[argument])?.scalar()
             }
         })
+    }
+
+    /// The object that an interface reference, which may be null, points into. Its record ends with the offset.
+    fn start_of_object(&mut self, reference: Value) -> Value {
+        let (result, word) = (self.spill(reference.into()), self.emitter.target.word_size);
+        let (adjust, done) = (self.builder.new_block(), self.builder.new_block());
+        let is_null = self.compare_with_zero(Comparison::Equal, reference);
+        self.builder.branch(is_null, done, adjust);
+        self.builder.switch_to(adjust);
+        let record = (0..2).fold(reference, |pointer, _| self.load_pointer(pointer, 0));
+        let offset = self.load_scalar(self.emitter.target.word, Address::from(record).plus(3 * word));
+        let back = self.builder.unary(UnaryOp::Negate, offset);
+        let object = self.builder.index(reference, back, 1);
+        self.store_scalar(object, result.into());
+        self.builder.jump(done);
+        self.builder.switch_to(done);
+        self.load_pointer(result, 0)
     }
 
     /// The first entry of a class's vtable is its ClassInfo; that of an interface's leads to a record that starts with one.
