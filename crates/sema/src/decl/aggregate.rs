@@ -135,7 +135,7 @@ impl Sema {
                 _ => self.collect_fields(self.inner_items(item), false, out)?,
             }
         }
-        if overlaps {
+        if overlaps && out.len() > start + 1 {
             out[start..].iter().for_each(|field| field.mark(VarFlags::OVERLAPPED));
         }
         Ok(())

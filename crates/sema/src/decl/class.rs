@@ -286,6 +286,8 @@ impl Sema {
                     }
                 }
             }
+            // A mixin's method does too, although one of the class hides its name.
+            candidates.extend(vtable.iter().filter(|method| method.is_some_and(|method| method.name == wanted.name)));
             let slot = self.best_slot(
                 &candidates,
                 wanted.name,

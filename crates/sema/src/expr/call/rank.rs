@@ -60,10 +60,15 @@ impl Sema {
                 .map_or(target, |inout| (signature.this - Qualifiers::INOUT).with(inout)),
             false => signature.this,
         };
+        let ty = func.this_aggregate().expect("a constructor has `this`").ty();
         if made.converts_to(target) {
             return level.min(Match::Const);
         }
-        let ty = func.this_aggregate().expect("a constructor has `this`").ty();
+        if ty.as_class().is_none()
+            && self.direct_type_match(self.m.qualify(ty, made), self.m.qualify(ty, target)) != Match::None
+        {
+            return level.min(Match::Convert);
+        }
 
         // What a pure constructor builds is unique, unless a parameter could become part of it.
         let made = self.m.qualify(ty, signature.this - Qualifiers::INOUT);
