@@ -330,6 +330,12 @@ impl Sema {
             return Ok(());
         }
         let scope = self.expanded_instance(instance)?;
+        let is_incomplete =
+            |item: &Item| matches!(*item, Item::Symbol(Symbol::Aggregate(member)) if self.is_incomplete(member));
+        if self.is_speculating() && scope.members().is_some_and(|members| members.items().iter().any(is_incomplete)) {
+            // A question asked among its own members.
+            return Ok(());
+        }
         // Only the runtime is known to be valid, and even there the unused members of a nested instance can capture.
         let is_lazy = scope.module.is_runtime.get() && !matches!(instance.enclosing.get(), Some(Symbol::Func(_)));
         let thoroughness = if is_lazy { Thoroughness::Outline } else { Thoroughness::Full };
