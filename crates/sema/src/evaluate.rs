@@ -14,8 +14,9 @@ impl Sema {
         {
             return Ok(value);
         }
-        if let Some((None, values)) = self.split_tuple(expr) {
-            let values = values.iter().map(|&value| self.evaluate(value)).collect::<Checked<Vec<_>>>()?;
+        if let Some((prefix, values)) = self.split_tuple(expr) {
+            let values =
+                values.iter().map(|&value| self.evaluate(self.after(prefix, value))).collect::<Checked<Vec<_>>>()?;
             return Ok(self.tuple_expr(expr.span, &values));
         }
         let expr = self.settle(expr)?;
@@ -125,7 +126,8 @@ impl Sema {
                     .iter()
                     .try_for_each(|&element| self.append_text(scope, span, self.entity_operand(element), text));
             }
-            Operand::Symbol(symbol @ (Symbol::Module(_) | Symbol::Instance(_))) => {
+            Operand::Symbol(symbol @ (Symbol::Module(_) | Symbol::Instance(_)))
+            | Operand::Callable(&Callable { symbol: symbol @ Symbol::Instance(_), .. }) => {
                 text.push_str(&symbol.to_string());
                 return Ok(());
             }
@@ -173,6 +175,13 @@ impl Sema {
         for &argument in pragma.args {
             match self.resolve_operand(scope, argument)? {
                 Operand::Sequence(elements) => text.push_str(&Entity::Sequence(elements).to_string()),
+                operand
+                    if let Some(Callable { symbol: Symbol::Template(template), explicit: None, .. }) =
+                        operand.callable()
+                        && self.eponymous_functions(template).is_empty() =>
+                {
+                    text.push_str(&self.spelling(scope, argument.span(), Operand::Symbol(template.into()))?)
+                }
                 operand => self.append_text(scope, argument.span(), operand, &mut text)?,
             }
         }

@@ -152,7 +152,12 @@ impl Sema {
 
     fn value_entity(&mut self, value: Expr) -> Checked<Entity> {
         match value.kind {
-            ExprKind::Var(var) if !var.is(VarFlags::TEMPORARY) => Ok(Entity::Symbol(var.into())),
+            // A stand-in for `this` has no parent.
+            ExprKind::Var(var)
+                if !var.is(VarFlags::TEMPORARY) || var.parent.is_none() && var.ty().aggregate().is_some() =>
+            {
+                Ok(Entity::Symbol(var.into()))
+            }
             ExprKind::Field(base, field) if !self.has_known_root(base) => Ok(Entity::Symbol(field.into())),
             ExprKind::Unresolved(&(symbol @ Symbol::Template(_), _)) => Ok(Entity::Symbol(symbol)),
             ExprKind::FunctionAddress(func) | ExprKind::Delegate { func, this: None, .. } if self.is_literal(func) => {

@@ -131,7 +131,11 @@ impl Machine<'_> {
     }
 
     pub(crate) fn type_name(&mut self, ty: Type) -> Slice {
-        let name = self.model.text(&ty.qualified().to_string());
+        let name = match ty.kind {
+            // At compile time a class goes by its identifier alone, as it does in ldc2.
+            TypeKind::Class(class) => class.name.as_str(),
+            _ => self.model.text(&ty.qualified().to_string()),
+        };
         self.text_value(self.model.string(), name.as_bytes()).into()
     }
 }

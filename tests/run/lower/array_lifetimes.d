@@ -6,7 +6,7 @@ struct Item
 {
     char name = 'x';
     this(this) { log ~= "=" ~ name; }
-    ~this() { log ~= "-" ~ name; }
+    ~this() { if (name) log ~= "-" ~ name; }
 }
 
 Item[2] made() { return [Item('m'), Item('n')]; }
@@ -30,6 +30,8 @@ void main()
     assert(taken == "-a-b");
     auto joined = [source[0]] ~ source[1];
     assert(taken == "=a=b");
+    // The collector's finaliser must not allocate.
+    joined[0].name = joined[1].name = 0;
 
     int destroyed;
     struct Nested { ~this() { ++destroyed; } }

@@ -458,7 +458,8 @@ impl<'a> Effects<'a> {
             ExprKind::NewClass(new) if self.sema.m.options.previews.contains(Previews::DIP1008) => {
                 self.new_class(span, new)
             }
-            _ => self.expr(thrown),
+            // Only what is thrown in the end counts, as in ldc2.
+            _ => self.excusing(Storage::NOTHROW, |walk| walk.expr(thrown)),
         }
     }
 }

@@ -171,7 +171,7 @@ impl Sema {
     }
 
     fn synchronize_method(&mut self, scope: Scope, func: Func, this: Option<Var>, body: Stmt) -> Checked<Stmt> {
-        let monitor = match (this, func.owner()) {
+        let monitor = match (this, func.parent.map(crate::decl::lexical_owner)) {
             (Some(this), _) => self.local_expr(func.span, this),
             (None, Some(Symbol::Aggregate(class))) => self.type_info_expr(func.span, class.ty())?,
             _ => fail!(self, func.span, "bad-monitor", "only a member of a class can be `synchronized`"),

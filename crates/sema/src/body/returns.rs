@@ -191,7 +191,7 @@ impl Sema {
         let is_stored =
             matches!(value.kind, ExprKind::Var(var) if var.is(VarFlags::TEMPORARY) && var.is(VarFlags::NO_DESTROY));
         let value = self.isolated_result(scope, body.func, value, ty);
-        let value = self.as_isolated_result(scope, body.func, value, ty);
+
         let value = if is_stored { self.convert(scope, value, ty)? } else { self.pass_value(scope, value, ty)? };
         if !scope.module.is_runtime.get() {
             self.check_returned_address(body.func, value)?;

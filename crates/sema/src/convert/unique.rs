@@ -90,7 +90,9 @@ impl Sema {
     /// What a pure function returns is unique if no parameter can lead to it, so it may become `immutable` or `inout`.
     pub(crate) fn isolated_result(&mut self, scope: Scope, func: Func, value: Expr, to: Type) -> Expr {
         let signature = func.signature();
-        let may_be_pure = signature.attributes.contains(Storage::PURE) || self.is_unfinished(func);
+        let may_be_pure = signature.attributes.contains(Storage::PURE)
+            || self.is_unfinished(func)
+            || func.instance().is_some() && func.kind == FuncKind::Plain && to.has_inout();
         if value.ty == to
             || !may_be_pure
             || matches!(func.context.get(), Context::Frame(_))
@@ -103,10 +105,7 @@ impl Sema {
             return value;
         }
         let frozen = [Qualifiers::IMMUTABLE, Qualifiers::INOUT].map(|qualifiers| self.m.qualify(value.ty, qualifiers));
-        frozen
-            .into_iter()
-            .find(|&ty| self.direct_type_match(ty, to).is_some())
-            .map_or(value, |ty| self.coerce(value, ty))
+        frozen.into_iter().find(|&ty| self.type_converts(ty, to).is_some()).map_or(value, |ty| self.coerce(value, ty))
     }
 
     fn inferred_signature(&mut self, func: Func) -> &'static Signature {
@@ -167,28 +166,6 @@ impl Sema {
             }
             _ => {}
         }
-    }
-
-    /// What a pure function returns may change its qualifiers, if nothing that it was given can lead to it.
-    pub(crate) fn as_isolated_result(&mut self, scope: Scope, func: Func, value: Expr, result: Type) -> Expr {
-        let signature = func.signature();
-        if value.ty == result
-            || !(signature.attributes.contains(Storage::PURE)
-                || func.instance().is_some() && func.kind == FuncKind::Plain && result.has_inout())
-            || matches!(func.context.get(), Context::Frame(_))
-            || self.expr_converts(scope, value, result).is_some()
-        {
-            return value;
-        }
-        let this = func.this_aggregate().map(|own| Param::of(self.m.qualify(own.ty(), signature.this), Storage::REF));
-        if this.iter().chain(signature.params).any(|param| self.may_lead_to(param, value.ty)) {
-            return value;
-        }
-        let frozen = [Qualifiers::IMMUTABLE, Qualifiers::INOUT].map(|qualifiers| self.m.qualify(value.ty, qualifiers));
-        frozen
-            .into_iter()
-            .find(|&ty| self.type_converts(ty, result).is_some())
-            .map_or(value, |ty| self.coerce(value, ty))
     }
 }
 

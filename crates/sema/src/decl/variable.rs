@@ -223,7 +223,9 @@ impl Sema {
     pub(crate) fn has_fixed_initializer(&mut self, var: Var) -> bool {
         let Some(state) = self.var_state(var) else { return false };
         let is_initialized = match state.syntax {
-            VarSyntax::Declared(syntax) => syntax.init.is_some() && !var.is(VarFlags::VOID_INITIALIZED),
+            VarSyntax::Declared(syntax) => {
+                (syntax.init.is_some() || var.kind == VarKind::Local) && !var.is(VarFlags::VOID_INITIALIZED)
+            }
             VarSyntax::Element(whole, _) => self
                 .var_state(whole)
                 .is_some_and(|state| matches!(state.syntax, VarSyntax::Declared(syntax) if syntax.init.is_some())),

@@ -288,7 +288,7 @@ impl Sema {
             self.unsafe_operation(scope, span, "indexing a pointer")?;
         }
         if let Some((index, length)) = index.as_int().zip(base.ty.array_length()).filter(|(index, length)| {
-            index >= length && !scope.is(ScopeFlags::UNEVALUATED) || *index >= (*length).max(1)
+            index >= length && !scope.is(ScopeFlags::UNEVALUATED) || index >= length && *length > 0
         }) {
             fail!(self, span, "out-of-bounds", "an array of {length} has no element {index}");
         }

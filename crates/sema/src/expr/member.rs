@@ -30,6 +30,13 @@ impl Sema {
     /// The left side of a dot.
     pub(super) fn check_base(&mut self, scope: Scope, base: &'static ast::Expr, name: Name) -> Checked<Operand> {
         let is_static = matches!(name.as_str(), "sizeof" | "alignof" | "stringof" | "mangleof" | "offsetof");
+        if matches!(base.kind, ast::ExprKind::This | ast::ExprKind::Super)
+            && scope.function.is_some_and(|func| func.has(Storage::STATIC) && func.context.get() == Context::None)
+        {
+            // A static function reaches static members this way.
+            let this = self.check_expr(scope.with(ScopeFlags::UNEVALUATED).without(ScopeFlags::COMPILES), base)?;
+            return Ok(Operand::Type(this.ty));
+        }
         let operand = self.check_operand(
             if is_static { scope.with(ScopeFlags::UNEVALUATED).without(ScopeFlags::COMPILES) } else { scope },
             base,
@@ -203,7 +210,7 @@ impl Sema {
         if is_static { self.subject_member(scope, span, Operand::Type(ty), name) } else { Ok(None) }
     }
 
-    fn spelling(&mut self, scope: Scope, span: Span, operand: Operand) -> Checked<String> {
+    pub(crate) fn spelling(&mut self, scope: Scope, span: Span, operand: Operand) -> Checked<String> {
         Ok(match operand {
             Operand::Value(value) => value.to_string(),
             Operand::Type(ty) => ty.to_string(),
@@ -297,7 +304,9 @@ impl Sema {
         {
             return Ok(Some(member));
         }
-        let is_own_property = ty.as_enum().is_some() && matches!(text, "init" | "min" | "max");
+        let is_own_property = ty.as_enum().is_some_and(|own| {
+            text == "init" || matches!(text, "min" | "max") && self.enum_state(own).syntax.members.is_some()
+        });
         let aggregate = ty
             .aggregate()
             .or(ty.pointee().and_then(Type::as_struct).filter(|_| text != "init"))
@@ -476,7 +485,9 @@ impl Sema {
     pub(super) fn access_field(&mut self, scope: Scope, span: Span, this: Expr, field: Var) -> Checked<Expr> {
         let ty = self.type_of_variable(field)?;
         if !scope.is(ScopeFlags::NOT_RUN) || scope.is(ScopeFlags::COMPILES) {
-            if let Some(owner) = field.owner().and_then(Symbol::as_aggregate) {
+            if let Some(owner) = field.owner().and_then(Symbol::as_aggregate)
+                && !self.aggregate_state(owner).fields.is_running()
+            {
                 self.fields(owner)?;
             }
             let is_first_use = |(constructor, outermost): (Func, Var)| {
@@ -496,7 +507,7 @@ impl Sema {
         let ty = self.m.qualify(field.ty(), base.ty.base().qualifiers);
         if let ExprKind::StructLiteral(values) = base.kind
             && let Some(&Some(value)) = values.get(field.index.get() as usize)
-            && matches!(value.kind, ExprKind::Int(_) | ExprKind::String(_))
+            && matches!(value.kind, ExprKind::Int(_) | ExprKind::String(_) | ExprKind::Null)
             && is_constant(base)
         {
             return self.m.expr(span, ty, value.kind);

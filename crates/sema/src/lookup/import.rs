@@ -143,10 +143,20 @@ impl Sema {
     ) -> Checked<Option<Entity>> {
         let state = self.module_state(module);
         let child = || state.children.borrow().get(&name).map(|&child| Entity::Symbol(child.into()));
+        if let Some(viewer) = viewer.filter(|_| state.imported_at.get().is_none() && child().is_none()) {
+            // The import may be in a block that nothing has needed to expand yet.
+            let scope = self.module_scope(viewer)?;
+            self.search_imports(scope, false, &mut Search::new(name, Some(viewer)))?;
+        }
         if state.imported_at.get().is_none() || child().is_some() {
             return Ok(child());
         }
-        Ok(self.exported_member(viewer, span, module, name)?.or_else(child))
+        let package = self.module_scope(module).map(|scope| self.imported_package(scope, name))?;
+        let is_own_import = |package: &Entity| {
+            viewer == Some(module)
+                && *package != Entity::Symbol(Symbol::from(module).ancestors().last().unwrap_or(module.into()))
+        };
+        Ok(self.exported_member(viewer, span, module, name)?.or_else(child).or(package.filter(is_own_import)))
     }
 
     pub(crate) fn exported_member(

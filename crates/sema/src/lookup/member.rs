@@ -52,14 +52,19 @@ impl Sema {
             return Ok(None);
         }
         self.bases(aggregate)?;
+        let mut hidden = None;
         for &base in aggregate.base.get().iter().chain(aggregate.interfaces.get()) {
             if let Some(entity) = self.aggregate_member(base, name)?
                 && !matches!(entity, Entity::Symbol(symbol) if is_private_import(self, symbol, base, aggregate))
             {
-                return Ok(Some(entity));
+                if !matches!(entity, Entity::Symbol(symbol) if symbol.visibility.get() == Visibility::Private && symbol.module() != Symbol::from(aggregate).module())
+                {
+                    return Ok(Some(entity));
+                }
+                hidden = hidden.or(Some(entity));
             }
         }
-        Ok(None)
+        Ok(hidden)
     }
 
     /// What `scope` itself declares, or its mixins do. Another module's lookup may expand a block out of turn.

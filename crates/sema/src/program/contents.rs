@@ -51,7 +51,8 @@ impl Sema {
                 contents.standalone.push(func);
             }
         }
-        for imported in state.imports.borrow().clone() {
+        let imports = state.imports.borrow().clone();
+        for imported in imports {
             contents.imports.push((imported, self.reaches_constructor(imported)?));
         }
         contents.libraries = state.libraries.borrow().clone();

@@ -59,6 +59,14 @@ impl Sema {
         {
             return module;
         }
+        if scope.function.is_some()
+            && self.is_speculating()
+            && !scope.module.is_runtime.get()
+            && self.attempt(|sema| sema.module_scope(module)).is_none()
+        {
+            // Code may ask whether a module exists.
+            return module;
+        }
         let is_instantiated = matches!(scope.owner, Symbol::Instance(_)) || scope.owner.instance().is_some();
         let importer = self.modules.current_root.filter(|_| is_instantiated).unwrap_or(scope.module);
         let mut imports = self.module_state(importer).imports.borrow_mut();

@@ -22,7 +22,11 @@ impl Sema {
                 if home.owner.as_func().is_some() { self.count_name(home.owner, stem).into() } else { names_in(home) };
             self.name(&format!("{stem}{}", earlier + 1))
         });
-        let arguments = scope.child(
+        // A template that an instance stands for takes that instance's arguments along.
+        let around = self
+            .instance_of(Entity::Symbol(template.into()))
+            .map_or(scope, |outer| scope.child(self.m, self.instance_state(outer).arguments.kind));
+        let arguments = around.child(
             self.m,
             ScopeKind::Arguments(
                 self.m.alloc(TemplateArguments { params: template_syntax.params, values: values_of(bound) }),

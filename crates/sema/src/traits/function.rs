@@ -75,7 +75,14 @@ impl Sema {
                 let signature = self.signature_argument(query, function)?;
                 let index = self.to_value(query.scope.with(ScopeFlags::COMPILE_TIME), query.span, index)?;
                 match signature.params.get(self.evaluate_size(query.scope, index)? as usize) {
-                    Some(param) => self.texts_answer(query, param.storage_keywords()),
+                    Some(param) => self.texts_answer(
+                        query,
+                        param.storage_keywords().filter(|&word| {
+                            word != "ref"
+                                || !param.storage.contains(Storage::IN)
+                                || !self.m.options.previews.contains(Previews::IN)
+                        }),
+                    ),
                     None => self.wrong_argument(query, "the index of a parameter"),
                 }
             }
@@ -98,7 +105,7 @@ impl Sema {
             }
             "parameters" => {
                 let [] = self.exactly(query)?;
-                let Some(body) = query.scope.body() else {
+                let Some(body) = query.scope.chain().find_map(Scope::body) else {
                     return self.wrong_argument(query, "to be inside a function");
                 };
                 self.sequence_answer(body.host().params.get().iter().map(|&param| Entity::Symbol(param.into())))

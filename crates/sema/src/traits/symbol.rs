@@ -46,8 +46,7 @@ impl Sema {
 
     pub(super) fn is_module(&mut self, symbol: Symbol) -> bool {
         let Symbol::Module(module) = symbol else { return false };
-        let is_imported = self.module_state(module).imported_at.get().is_some();
-        module.path.get().is_some() || is_imported && self.attempt(|sema| sema.module_scope(module)).is_some()
+        module.path.get().is_some() || self.attempt(|sema| sema.module_scope(module)).is_some()
     }
 
     pub(super) fn is_package(&mut self, symbol: Symbol) -> bool {

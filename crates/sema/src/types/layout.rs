@@ -132,8 +132,8 @@ impl Sema {
         }
         let Placement { mut size, mut align, placed, .. } = placement;
         if !aggregate.is_reference() {
-            align = aggregate.extras().align.unwrap_or(align);
-            size = if placed.is_empty() { 1 } else { size }.next_multiple_of(align.into());
+            align = aggregate.extras().align.unwrap_or(if size == 0 { 1 } else { align });
+            size = size.max((aggregate.linkage.get() != Linkage::C).into()).next_multiple_of(align.into());
         }
         if size > MAX_SIZE {
             fail!(self, aggregate.span, "type-too-large", "`{}` is larger than {MAX_SIZE} bytes", aggregate.name);

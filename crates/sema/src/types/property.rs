@@ -75,7 +75,7 @@ impl Sema {
     pub(crate) fn type_property(&mut self, scope: Scope, span: Span, ty: Type, name: &str) -> Checked<Option<Expr>> {
         Ok(Some(match (name, ty.kind) {
             ("init", _) => self.init_expr(span, ty)?,
-            ("min" | "max", TypeKind::Enum(declaration)) => {
+            ("min" | "max", TypeKind::Enum(declaration)) if !declaration.name.as_str().starts_with("__c_") => {
                 self.enum_extreme(scope, span, ty, declaration, name == "max")?
             }
             ("min" | "max", TypeKind::Basic(basic)) if basic.is_integral() => {

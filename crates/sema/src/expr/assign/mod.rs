@@ -22,6 +22,18 @@ impl Sema {
                     Err(element) => element,
                 }
             }
+            // A constructor may give an overlapped pointer its first value even in safe code.
+            ast::ExprKind::Ident(_) | ast::ExprKind::Member(ast::Expr { kind: ast::ExprKind::This, .. }, _)
+                if scope.function.is_some_and(|func| func.kind == FuncKind::Constructor) =>
+            {
+                let exempt = scope.with(ScopeFlags::DEBUG);
+                match self.check_operand(exempt, target)? {
+                    field @ Operand::Symbol(Symbol::Var(_)) => {
+                        Operand::Value(self.to_value(exempt, target.span, field)?)
+                    }
+                    other => other,
+                }
+            }
             _ => self.check_operand(scope, target)?,
         };
         let value = self.check_expr(scope, value)?;

@@ -248,8 +248,9 @@ impl Sema {
                 .filter(|inner| inner.aggregate().is_none())
                 .and_then(|inner| self.inout_of(inner, formal, is_referent));
         }
-        let is_copied_head =
-            !is_referent && matches!(formal.kind, TypeKind::Slice(_) | TypeKind::Pointer(_) | TypeKind::Assoc { .. });
+        let is_copied_head = !is_referent
+            && matches!(formal.kind, TypeKind::Slice(_) | TypeKind::Pointer(_) | TypeKind::Assoc { .. })
+            && !matches!(formal.kind, TypeKind::Assoc { value, .. } if value.qualifiers.contains(Qualifiers::CONST));
         if formal.qualifiers.contains(Qualifiers::INOUT) && !is_copied_head {
             return Some(actual.qualifiers & CONSTANCY);
         }
