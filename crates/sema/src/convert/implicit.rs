@@ -221,6 +221,11 @@ impl Sema {
         match bound.kind {
             ExprKind::Int(value) => (Ok(None), value),
             ExprKind::Cast(inner) | ExprKind::Paint(inner) => self.split_offset(inner),
+            ExprKind::Length(Expr(&ExprData { kind: ExprKind::Var(var), .. }))
+                if let Some(length) = self.known_value(var).and_then(|value| self.known_length(value)) =>
+            {
+                (Ok(None), length)
+            }
             ExprKind::Var(var) => {
                 self.known_value(var).and_then(Expr::as_int).map_or((Ok(Some(var)), 0), |value| (Ok(None), value))
             }

@@ -99,7 +99,7 @@ impl Sema {
                     && !decl.attrs.storage.intersects(Written::MANIFEST | Written::STATIC | Written::GSHARED)
             };
             self.instances.provisional_answers += 1;
-            self.expand_ahead(scope, is_field)?;
+            self.expand_ahead(scope, |decl| is_field(decl) || matches!(decl.kind, ast::DeclKind::StaticForeach(_)))?;
             return collect(self);
         }
         self.expand_all(scope)?;

@@ -198,7 +198,7 @@ impl Sema {
     pub(super) fn expand_ahead(&mut self, scope: Scope, matters: impl Fn(&ast::Decl) -> bool) -> Checked<()> {
         let Some(members) = scope.members() else { return Ok(()) };
         for (position, block) in (0..).zip(members.blocks.get()) {
-            let mut is_due = false;
+            let mut is_due = matters(block.decl);
             visit_possible(block.decl, &mut |decl| is_due |= matters(decl));
             if is_due && block.items.is_untouched() {
                 self.expand_at(scope, members, position)?;

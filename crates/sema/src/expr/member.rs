@@ -71,6 +71,15 @@ impl Sema {
 
     pub(super) fn access(&mut self, scope: Scope, operand: Operand, ident: &'static ast::Ident) -> Checked<Access> {
         Ok(match self.find_access(scope, ident.span, operand, ident.name)? {
+            // A built-in property takes no template arguments, so it hides no function template.
+            Access::Member(Operand::Value(_))
+                if ident.args.is_some()
+                    && let Operand::Value(value) = self.as_subject(scope, ident.span, operand)?
+                    && value.ty.aggregate().is_none()
+                    && let Some(target) = self.lookup_ufcs(scope, ident.span, ident.name)? =>
+            {
+                Access::Ufcs(value, self.apply_written_arguments(scope, target, ident)?)
+            }
             Access::Member(member) => Access::Member(self.apply_written_arguments(scope, member, ident)?),
             Access::Ufcs(value, target) => Access::Ufcs(value, self.apply_written_arguments(scope, target, ident)?),
         })

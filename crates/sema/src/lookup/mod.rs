@@ -53,6 +53,12 @@ impl Sema {
         for level in scope.chain() {
             let entity = match level.parent() {
                 None => self.declared_in(level, name)?,
+                Some(_)
+                    if let (ScopeKind::Members(_), Symbol::Aggregate(class)) = (level.kind, level.owner)
+                        && class.is_reference() =>
+                {
+                    self.aggregate_member(class, name)?.filter(|&entity| self.is_selective_import(entity))
+                }
                 Some(_) => level.table.borrow().get(self.m, name).filter(|&entity| self.is_selective_import(entity)),
             };
             if let Some(entity) = entity {

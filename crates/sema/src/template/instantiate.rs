@@ -212,6 +212,7 @@ impl Sema {
                 }
             }
             Symbol::Template(template) if !template.has(Storage::STATIC) || template.is_literal => function(),
+            Symbol::Alias(_) => function(),
             Symbol::Instance(instance) => instance.enclosing.get(),
             Symbol::Overloads(set) => set.members.iter().find_map(|&member| self.home_of(member)),
             _ => None,

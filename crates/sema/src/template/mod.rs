@@ -162,7 +162,12 @@ impl Sema {
     fn template_behind(&self, operand: Operand) -> Option<Callable> {
         let Operand::Symbol(symbol) = operand else { return None };
         let instance = self.instance_of(Entity::Symbol(symbol)).filter(|instance| Symbol::from(*instance) != symbol)?;
-        Some(Callable::of(instance.template.into()))
+        let template = instance.template;
+        let overloads = match self.template_state(template).origin.scope.table.borrow().get(self.m, template.name) {
+            Some(Entity::Symbol(all @ Symbol::Overloads(set))) if set.members.contains(&template.into()) => all,
+            _ => template.into(),
+        };
+        Some(Callable::of(overloads))
     }
 
     /// What `alias T(Args...) = Args;` gives, without the cost of an instance.

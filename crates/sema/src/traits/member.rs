@@ -12,10 +12,19 @@ impl Sema {
                 let found = self.has_member(scope.with(ScopeFlags::UNEVALUATED), query.span, owner, name)?;
                 self.verdict(query, found)
             }
-            "getMember" => self
-                .owner_and_name(query)
-                .and_then(|(owner, name)| self.member(scope, query.span, owner, name))
-                .map(Some),
+            "getMember" => {
+                let (owner, name) = self.owner_and_name(query)?;
+                let member = self.member(scope, query.span, owner, name)?;
+                // Where only its visibility is asked, an object's integer constant is a value, which has none.
+                if let (Operand::Value(_), Some(Symbol::Var(var))) = (owner, self.symbol_of(member)?)
+                    && scope.is(ScopeFlags::IGNORE_VISIBILITY)
+                    && !matches!(var.kind, VarKind::Field | VarKind::Constant)
+                    && let Some(value) = self.known_value(var).filter(|value| value.as_int().is_some())
+                {
+                    return Ok(Some(Operand::Value(value)));
+                }
+                Ok(Some(member))
+            }
             "getOverloads" | "getVirtualFunctions" | "getVirtualMethods" => self.list_overloads(query),
             "allMembers" | "derivedMembers" => {
                 let (owner, mut names) = (self.only_symbol(query)?, Vec::new());

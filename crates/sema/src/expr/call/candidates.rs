@@ -76,8 +76,10 @@ impl Sema {
             best = best.map(|best| if self.compare_candidates(scope, rival, best).is_gt() { rival } else { best });
         }
         let Some(best) = best else { return Ok(None) };
+        // As in ldc2, one that beats the best so far settles any earlier tie.
+        let mut later = found.iter().skip_while(|rival| rival.func != best.func);
         if let Some(&rival) =
-            found.iter().find(|rival| rival.func != best.func && !self.compare_candidates(scope, best, **rival).is_gt())
+            later.find(|rival| rival.func != best.func && !self.compare_candidates(scope, best, **rival).is_gt())
         {
             return Err(self.report_lazily(move || {
                 Diagnostic::error(
