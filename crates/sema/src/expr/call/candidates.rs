@@ -76,6 +76,10 @@ impl Sema {
             best = best.map(|best| if self.compare_candidates(scope, rival, best).is_gt() { rival } else { best });
         }
         let Some(best) = best else { return Ok(None) };
+        if best.func.kind == FuncKind::Constructor && arguments.values.iter().any(|value| value.ty.is_noreturn()) {
+            // None of them is ever called.
+            return Ok(Some(best));
+        }
         // As in ldc2, one that beats the best so far settles any earlier tie.
         let mut later = found.iter().skip_while(|rival| rival.func != best.func);
         if let Some(&rival) =
