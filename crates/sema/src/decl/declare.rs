@@ -66,8 +66,10 @@ impl Sema {
             ast::DeclKind::Variable(variable) => self.new_variable(origin, variable).into(),
             // Only the unittests of the modules being compiled exist.
             ast::DeclKind::Function(function)
-                if function.kind == ast::FunctionKind::Unittest && !scope.module.is_root.get() =>
+                if function.kind == ast::FunctionKind::Unittest
+                    && !(scope.module.is_root.get() && self.m.options.unittests) =>
             {
+                scope.members().inspect(|members| members.omitted_unittests.update(|count| count + 1));
                 return;
             }
             ast::DeclKind::Function(function) => self.new_declared_function(origin, function).into(),

@@ -37,6 +37,8 @@ pub(crate) struct Members {
     cursor: Cell<u32>,
     /// The first block that is being expanded. A lookup from inside it sees only the blocks before it.
     running: Cell<Option<u32>>,
+    /// They count when an unnamed mixin is numbered.
+    pub omitted_unittests: Cell<u32>,
     /// Of a module, which blocks could declare what.
     index: Cell<Option<&'static BlockIndex>>,
 }

@@ -80,5 +80,6 @@ impl Sema {
 fn names_in(scope: Scope) -> usize {
     let table = scope.table.borrow();
     let imports = table.extra.iter().flat_map(|extra| &extra.imports);
-    table.len() + imports.map(|import| import.root).collect::<FxHashSet<_>>().len()
+    let omitted = scope.members().map_or(0, |members| members.omitted_unittests.get() as usize);
+    table.len() + omitted + imports.map(|import| import.root).collect::<FxHashSet<_>>().len()
 }

@@ -115,7 +115,7 @@ impl Cursor<'_> {
             Tok::Template => self.parse_template(TemplateForm::Plain)?,
             Tok::This | Tok::Tilde => self.parse_special_function(attrs)?,
             Tok::Invariant => self.parse_invariant()?,
-            Tok::Unittest => return self.parse_unittest().map(|unittest| kinds.extend(unittest)),
+            Tok::Unittest => self.parse_unittest()?,
             Tok::New if storage.contains(StorageClasses::DISABLE) => self.parse_disabled_new()?,
             Tok::Mixin if self.peek(1) != Tok::LeftParen || self.kind_after_group(1) == Tok::Semicolon => {
                 self.parse_mixin_decl()?

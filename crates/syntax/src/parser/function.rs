@@ -127,14 +127,11 @@ impl Cursor<'_> {
         Ok(self.parameterless(span, FunctionKind::Invariant, "__invariant", body))
     }
 
-    pub fn parse_unittest(&mut self) -> Parsed<Option<DeclKind>> {
+    pub fn parse_unittest(&mut self) -> Parsed<DeclKind> {
         let span = self.token.span;
         self.advance();
-        if !self.options.unittests {
-            return self.skip_braces().map(|_| None);
-        }
-        let body = self.parse_lazy_block()?;
-        Ok(Some(self.parameterless(span, FunctionKind::Unittest, "__unittest", body)))
+        let body = if self.options.unittests { self.parse_lazy_block()? } else { self.skip_block()? };
+        Ok(self.parameterless(span, FunctionKind::Unittest, "__unittest", body))
     }
 
     fn parameterless(&mut self, span: Span, kind: FunctionKind, name: &str, body: &'static LazyBlock) -> DeclKind {
@@ -238,8 +235,12 @@ impl Cursor<'_> {
     fn parse_lazy_block(&mut self) -> Parsed<&'static LazyBlock> {
         match self.bodies {
             Bodies::Eager => self.parse_block_ref().map(|block| self.parsed_block(block)),
-            Bodies::Lazy => self.skip_braces().map(|span| self.alloc(LazyBlock { span, parsed: OnceLock::new() })),
+            Bodies::Lazy => self.skip_block(),
         }
+    }
+
+    fn skip_block(&mut self) -> Parsed<&'static LazyBlock> {
+        self.skip_braces().map(|span| self.alloc(LazyBlock { span, parsed: OnceLock::new() }))
     }
 
     pub fn parse_function_literal(&mut self) -> Parsed<&'static Function> {
