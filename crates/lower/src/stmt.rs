@@ -140,17 +140,18 @@ impl Lowerer<'_> {
 
     fn asm_statement(&mut self, asm: &'static Asm) -> Checked<()> {
         let mut operands = Vec::new();
-        if let Asm::Gcc { outputs, inputs, .. } = *asm {
-            let by_address =
-                inputs.iter().map(|input| (input, input.constraint.contains('m') && input.value.is_lvalue()));
-            for (operand, is_address) in outputs.iter().map(|output| (output, true)).chain(by_address) {
-                let expr = operand.value;
-                operands.push(if is_address {
-                    Argument { value: Some(self.address_value(expr)?), ty: self.model.pointer_to(expr.ty) }
-                } else {
-                    self.borrowed_argument(expr)?
-                });
-            }
+        let (outputs, inputs) = match *asm {
+            Asm::Gcc { outputs, inputs, .. } => (outputs, inputs),
+            Asm::Intel { operands, .. } => (&[][..], operands),
+        };
+        let by_address = inputs.iter().map(|input| (input, input.constraint.contains('m') && input.value.is_lvalue()));
+        for (operand, is_address) in outputs.iter().map(|output| (output, true)).chain(by_address) {
+            let expr = operand.value;
+            operands.push(if is_address {
+                Argument { value: Some(self.address_value(expr)?), ty: self.model.pointer_to(expr.ty) }
+            } else {
+                self.borrowed_argument(expr)?
+            });
         }
         self.emit(Op::Asm(asm, operands.into()));
         Ok(())

@@ -60,6 +60,8 @@ pub struct FunctionAttributes {
     /// No prologue or epilogue: the body is assembly.
     pub naked: bool,
     pub never_optimize: bool,
+    /// Its assembly may move the stack pointer, and has labels that must appear once.
+    pub has_raw_assembly: bool,
     /// Floating-point operations may be reordered and may ignore NaN, infinities and the sign of zero.
     pub fast_math: bool,
     /// Further attributes in LLVM's own terms, as keys and values.

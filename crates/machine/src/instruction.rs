@@ -121,6 +121,7 @@ pub enum AtomicOp {
 pub struct InlineAssembly {
     pub template: String,
     pub constraints: String,
+    pub is_intel_syntax: bool,
 }
 
 /// The body of a function in LLVM's IR, whose parameters are `%0`, `%1` and so on, and module-level text around it.

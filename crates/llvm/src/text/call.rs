@@ -107,7 +107,8 @@ impl<'a> FunctionWriter<'_, 'a> {
             }
             Callee::Assembly(code) => {
                 let (template, constraints) = (Escaped(code.template.as_bytes()), Escaped(code.constraints.as_bytes()));
-                put!(self.unit.out, "asm sideeffect \"{template}\", \"{constraints}\"");
+                let dialect = if code.is_intel_syntax { "inteldialect " } else { "" };
+                put!(self.unit.out, "asm sideeffect {dialect}\"{template}\", \"{constraints}\"");
             }
             Callee::Llvm(code) => {
                 let name = self.unit.wrap_inline_ir(code, signature);

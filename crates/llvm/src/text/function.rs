@@ -102,15 +102,21 @@ impl<'a> UnitWriter<'a> {
     }
 
     fn write_function_attributes(&mut self, attributes: &FunctionAttributes) {
+        let is_left_alone = attributes.never_optimize || attributes.has_raw_assembly;
         self.out.push_str(match attributes.inlining {
-            _ if attributes.never_optimize => " optnone noinline",
+            _ if is_left_alone => " optnone noinline",
             _ if attributes.naked => " noinline",
             Inlining::Allowed => "",
             Inlining::Always => " alwaysinline",
             Inlining::Never => " noinline",
         });
         let size = self.size_attributes();
-        let flags = [(!attributes.never_optimize, size), (attributes.cold, " cold"), (attributes.naked, " naked")];
+        let flags = [
+            (!is_left_alone, size),
+            (attributes.has_raw_assembly && !attributes.naked, " noredzone \"frame-pointer\"=\"all\""),
+            (attributes.cold, " cold"),
+            (attributes.naked, " naked"),
+        ];
         self.out.extend(flags.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text));
         for (key, value) in &attributes.llvm {
             put!(self.out, " \"{}\"=\"{}\"", Escaped(key.as_bytes()), Escaped(value.as_bytes()));

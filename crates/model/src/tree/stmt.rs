@@ -106,8 +106,10 @@ pub enum Asm {
         inputs: &'static [AsmOperand],
         clobbers: &'static [&'static str],
     },
-    /// DMD's style. The statement's span holds its text.
-    Dmd,
+    /// DMD's style, in an assembler's Intel syntax. `${n}` stands for the memory of operand `n`, a place with the constraint
+    /// `m`, and `${n:c}` for the symbol of one that is an address, with the constraint `s`. It may also change the flags,
+    /// memory and any vector register. If a function runs off its end right after it, the result is in the usual registers.
+    Intel { template: &'static str, operands: &'static [AsmOperand], clobbers: &'static [&'static str], is_naked: bool },
 }
 
 #[derive(Clone, Copy)]

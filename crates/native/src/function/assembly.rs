@@ -1,8 +1,10 @@
-//! Inline assembly: GCC's style of statement, and `ldc.llvmasm.__asm`, both put in LLVM's notation.
+//! Inline assembly: GCC's and DMD's styles of statement, and `ldc.llvmasm.__asm`, all put in LLVM's notation.
 
 use martite_ir::{self as ir, Handling, Op};
-use martite_machine::{Callee, Conversion, InlineAssembly, Parameter, Passing, Signature, Type, Value};
+use martite_machine::{Callee, Conversion, InlineAssembly, Instruction, Parameter, Passing, Signature, Type, Value};
 use martite_model::{self as model, Asm, AsmOperand, Checked, Func};
+
+use smallvec::SmallVec;
 
 use super::{Held, Translator};
 use crate::attributes::constant_text;
@@ -73,9 +75,6 @@ fn operand_reference(text: &str, names: &[Option<&str>]) -> Option<(String, usiz
 
 impl Translator<'_, '_> {
     pub(super) fn assembly_statement(&mut self, statement: &Asm, values: &[ir::Argument]) -> Checked<Held> {
-        let &Asm::Gcc { template, outputs, inputs, clobbers } = statement else {
-            return Err(self.emitter.error("unsupported-assembly", "DMD's style of inline assembly is not supported"));
-        };
         let mut held = Vec::new();
         for argument in values {
             match argument.value.map(|value| self.held(value)).transpose()? {
@@ -83,8 +82,76 @@ impl Translator<'_, '_> {
                 _ => return Err(self.emitter.error("unsupported-assembly", "an operand does not fit one register")),
             }
         }
+        match *statement {
+            Asm::Gcc { template, outputs, inputs, clobbers } => {
+                self.gcc_statement(template, (outputs, inputs), clobbers, &held)
+            }
+            Asm::Intel { template, operands, clobbers, .. } => {
+                self.intel_statement(template, operands, clobbers, &held)
+            }
+        }
+    }
+
+    fn intel_statement(
+        &mut self,
+        template: &str,
+        inputs: &[AsmOperand],
+        clobbers: &[&str],
+        held: &[Value],
+    ) -> Checked<Held> {
         let mut operands = Operands::default();
-        for (output, &address) in outputs.iter().zip(&held) {
+        for (input, &value) in inputs.iter().zip(held) {
+            match input.constraint {
+                "m" => self.add_memory_operand(&mut operands, "*m".into(), value, input.value.ty)?,
+                _ => self.add_input(&mut operands, "^Ws".into(), value),
+            }
+        }
+        let always = ["memory", "flags", "fpsr", "dirflag"];
+        operands.constraints.extend(clobbers.iter().chain(&always).map(|name| format!("~{{{name}}}")));
+        operands.constraints.extend((0..16).map(|number| format!("~{{xmm{number}}}")));
+        let code = InlineAssembly {
+            template: template.into(),
+            constraints: operands.constraints.join(","),
+            is_intel_syntax: true,
+        };
+        self.builder.call(Callee::Assembly(Box::new(code)), operands.signature, &operands.arguments, None);
+        Ok(Held::Nothing)
+    }
+
+    /// If the current block ends with assembly in DMD's style, what that has left in the registers for results.
+    pub(super) fn results_of_assembly(&mut self) -> Option<SmallVec<[Value; 2]>> {
+        let function = &self.builder.function;
+        let (last, _) = function.blocks[self.builder.current_block().0 as usize].instructions.last()?;
+        let Instruction::Call(call) = last else { return None };
+        if self.is_naked || !matches!(&call.callee, Callee::Assembly(code) if code.is_intel_syntax) {
+            return None;
+        }
+        let types: Vec<Type> = function.signature.results.iter().map(|result| result.ty).collect();
+        let mut registers =
+            [["={ax}", "={dx}"], ["={xmm0}", "={xmm1}"], ["={st}", "={st(1)}"]].map(IntoIterator::into_iter);
+        let class = |ty: Type| if ty == Type::F80 { 2 } else { usize::from(ty.is_float() || ty != ty.element()) };
+        let constraints = types.iter().filter_map(|&ty| registers[class(ty)].next()).collect::<Vec<_>>().join(",");
+        let held: Vec<Type> = types.iter().map(|&ty| if ty == Type::Bool { Type::I8 } else { ty }).collect();
+        let code = InlineAssembly { template: String::new(), constraints, is_intel_syntax: false };
+        let values = self.builder.call(Callee::Assembly(Box::new(code)), Signature::plain(&[], &held), &[], None);
+        Some(
+            values
+                .into_iter()
+                .zip(types)
+                .map(|(value, ty)| self.builder.convert(Conversion::Truncate, value, ty))
+                .collect(),
+        )
+    }
+
+    fn gcc_statement(
+        &mut self,
+        template: &str,
+        (outputs, inputs): (&[AsmOperand], &[AsmOperand]),
+        clobbers: &[&str],
+        held: &[Value],
+    ) -> Checked<Held> {
+        let mut operands = Operands::default();
+        for (output, &address) in outputs.iter().zip(held) {
             self.add_output(&mut operands, output, address)?;
         }
         for (input, &value) in inputs.iter().zip(&held[outputs.len()..]) {
@@ -96,7 +163,7 @@ impl Translator<'_, '_> {
             }
         }
         // An output that is read too is also an input, after those that the template can name.
-        for (index, (output, &address)) in outputs.iter().zip(&held).enumerate() {
+        for (index, (output, &address)) in outputs.iter().zip(held).enumerate() {
             match output.constraint {
                 "+m" => self.add_memory_operand(&mut operands, "*m".into(), address, output.value.ty)?,
                 constraint if constraint.starts_with('+') => {
@@ -114,8 +181,11 @@ impl Translator<'_, '_> {
 
         let names: Vec<_> =
             outputs.iter().chain(inputs).map(|operand| operand.name.map(|name| name.as_str())).collect();
-        let code =
-            InlineAssembly { template: spell_template(template, &names), constraints: operands.constraints.join(",") };
+        let code = InlineAssembly {
+            template: spell_template(template, &names),
+            constraints: operands.constraints.join(","),
+            is_intel_syntax: false,
+        };
         let results =
             self.builder.call(Callee::Assembly(Box::new(code)), operands.signature, &operands.arguments, None);
         results
@@ -203,7 +273,7 @@ impl Translator<'_, '_> {
                 }
             }
         }
-        let code = Box::new(InlineAssembly { template, constraints });
+        let code = Box::new(InlineAssembly { template, constraints, is_intel_syntax: false });
         self.operation_with(Callee::Assembly(code), call, operands.signature.parameters, &operands.arguments)
     }
 

@@ -36,10 +36,17 @@ fn gives_status(func: Func) -> bool {
     func.is_d_main() || is_c_main && matches!(func.owner(), Some(model::Symbol::Module(_)))
 }
 
-/// Nested code shares a frame with the library's copy of the function, and DMD's style of assembly is not supported.
+/// If the function has assembly in DMD's style, whether that makes it `naked`.
+fn raw_assembly(source: &ir::Function) -> Option<bool> {
+    let instructions = source.blocks.iter().flat_map(|block| &block.instructions);
+    instructions
+        .filter_map(|it| if let Op::Asm(&Asm::Intel { is_naked, .. }, _) = it.op { Some(is_naked) } else { None })
+        .max()
+}
+
+/// Nested code shares a frame with the library's copy of the function, and raw assembly is never inlined.
 fn can_be_borrowed(source: &ir::Function) -> bool {
-    let mut instructions = source.blocks.iter().flat_map(|block| &block.instructions);
-    source.captured.is_empty() && !instructions.any(|instruction| matches!(instruction.op, Op::Asm(Asm::Dmd, _)))
+    source.captured.is_empty() && raw_assembly(source).is_none()
 }
 
 impl Emitter<'_> {
@@ -102,7 +109,9 @@ impl Emitter<'_> {
         let model = self.model;
         let is_safe =
             self.checker.function_type(func)?.signature().is_some_and(|it| it.attributes.contains(Storage::SAFE));
-        let is_naked = self.attributes_of(func.into())?.iter().any(|attribute| attribute.is_naked());
+        let raw_assembly = raw_assembly(source);
+        let is_naked =
+            raw_assembly == Some(true) || self.attributes_of(func.into())?.iter().any(|attribute| attribute.is_naked());
         let mut convention =
             self.convention(func.signature(), func.context.get() != Context::None, std::iter::empty())?;
         if gives_status(func) && convention.result == Shape::Nothing {
@@ -130,6 +139,8 @@ impl Emitter<'_> {
             unwind: None,
             file: None,
         };
+        let attributes = &mut translator.builder.function.attributes;
+        (attributes.naked, attributes.has_raw_assembly) = (is_naked, raw_assembly.is_some());
         if translator.emitter.settings.debug_info {
             translator.describe_source();
         }

@@ -74,7 +74,10 @@ impl Translator<'_, '_> {
         let forwarded = forward::forwarded_slots(source, live, successors);
         self.forwarded = forwarded
             .into_iter()
-            .map(|is_forwarded| (is_forwarded && !self.is_naked).then_some(Held::Nothing))
+            .map(|is_forwarded| {
+                (is_forwarded && !self.is_naked && !self.builder.function.attributes.has_raw_assembly)
+                    .then_some(Held::Nothing)
+            })
             .collect();
         self.blocks[0] = Some(self.builder.current_block());
         for &id in live {
@@ -247,7 +250,7 @@ impl Translator<'_, '_> {
             ir::Terminator::Return(_) if self.is_naked => Terminator::Unreachable,
             ir::Terminator::Return(value) => Terminator::Return(self.returned_values(value)?),
             ir::Terminator::Resume(exception) => Terminator::Resume(self.held(exception)?.pair().into()),
-            ir::Terminator::Halt => Terminator::Trap,
+            ir::Terminator::Halt => self.results_of_assembly().map_or(Terminator::Trap, Terminator::Return),
             ir::Terminator::Unreachable => Terminator::Unreachable,
         };
         self.builder.terminate(terminator);

@@ -19,6 +19,8 @@ pub(crate) struct BodyState {
     pub apply: Option<&'static ApplyBody>,
     pub named_labels: RefCell<Vec<NamedLabel>>,
     pub has_asm: Cell<bool>,
+    /// Whether its assembly has said `naked`.
+    pub is_naked: Cell<bool>,
     pub params: Cell<&'static [Var]>,
     /// For each label, whether something may jump to it.
     labels: RefCell<SmallVec<[bool; 16]>>,
@@ -35,8 +37,8 @@ pub(crate) struct ApplyBody {
 
 impl BodyState {
     pub(crate) fn new(func: Func, apply: Option<&'static ApplyBody>) -> Self {
-        let (named_labels, has_asm, params, labels, outcome) = Default::default();
-        Self { func, apply, named_labels, has_asm, params, labels, outcome }
+        let (named_labels, has_asm, is_naked, params, labels, outcome) = Default::default();
+        Self { func, apply, named_labels, has_asm, is_naked, params, labels, outcome }
     }
 
     /// The `foreach` bodies around the code, innermost first.

@@ -16,7 +16,7 @@ impl Sema {
             violated.set(violated.get() | (Storage::PURE | Storage::NOTHROW | Storage::NOGC).difference(promised));
         }
         if !syntax.instructions.iter().all(|instruction| matches!(instruction, ast::AsmInstruction::Gcc(_))) {
-            return Ok(self.m.stmt(span, StmtKind::Asm(self.m.alloc(Asm::Dmd))));
+            return self.check_intel_asm(scope, span, syntax.instructions);
         }
         let mut out = Vec::new();
         for instruction in syntax.instructions {

@@ -4,6 +4,7 @@ mod asm;
 mod branch;
 mod exception;
 mod foreach;
+mod intel_asm;
 mod jump;
 mod loops;
 mod switch;
