@@ -154,6 +154,12 @@ impl Sema {
     }
 
     fn fold_slice(&mut self, array: Expr, bounds: Option<&[Expr; 2]>) -> Option<ExprKind> {
+        if let (ExprKind::ArrayLiteral(elements), Some([lower, upper])) = (array.kind, bounds)
+            && array.ty.is_slice()
+        {
+            let range = lower.as_int()? as usize..upper.as_int()? as usize;
+            return elements.get(range).filter(|_| is_constant(array)).map(ExprKind::ArrayLiteral);
+        }
         let ExprKind::String(text) = array.kind else { return None };
         array.ty.is_slice().then_some(())?;
         let Some([lower, upper]) = bounds else { return Some(array.kind) };

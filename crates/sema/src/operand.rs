@@ -106,6 +106,9 @@ impl Sema {
                 Ok(self.tuple_expr(span, &values))
             }
             Operand::Type(ty) if matches!(ty.kind, TypeKind::Tuple([])) => Ok(self.tuple_expr(span, &[])),
+            Operand::Type(_) if let Some(member) = self.static_alias_this(operand) => {
+                self.to_value(scope, span, member)
+            }
             Operand::Type(ty) => fail!(self, span, "not-a-value", "`{ty}` is a type, not a value"),
             Operand::Symbol(symbol) | Operand::Callable(&Callable { symbol, .. }) => {
                 fail!(self, span, "not-a-value", "`{symbol}` has no value")

@@ -333,6 +333,9 @@ impl<'a> Effects<'a> {
             Delegate { func, .. } if matches!(self.sema.func_state(func).generated, Some(Generated::Given)) => {
                 self.inner_code(span, func)?
             }
+            Conditional(&[test, then, otherwise]) if matches!(test.kind, ExprKind::IsCompileTime) => {
+                return self.excusing(Storage::NOGC, |walk| walk.expr(then)).and_then(|()| self.expr(otherwise));
+            }
             Throw(thrown) => return self.throw(span, thrown),
             Copy(source) => self.copy(span, source.ty, expr.ty)?,
             Destroy(place) => self.destroy(span, place.ty)?,
@@ -454,12 +457,7 @@ impl<'a> Effects<'a> {
                 self.rule_out(span, Storage::NOTHROW, Cause::Throw);
             }
         }
-        match thrown.kind {
-            ExprKind::NewClass(new) if self.sema.m.options.previews.contains(Previews::DIP1008) => {
-                self.new_class(span, new)
-            }
-            // Only what is thrown in the end counts, as in ldc2.
-            _ => self.excusing(Storage::NOTHROW, |walk| walk.expr(thrown)),
-        }
+        // Only what is thrown in the end counts, as in ldc2.
+        self.excusing(Storage::NOTHROW, |walk| walk.expr(thrown))
     }
 }

@@ -22,6 +22,11 @@ impl Sema {
                     self.tuple_expr(span, &values)
                 }
                 (_, &[only]) => self.cast(scope, span, only, to)?,
+                _ if !matches!(to.kind, TypeKind::Tuple(_)) && !values.is_empty() => {
+                    let values =
+                        values.iter().map(|&value| self.cast(scope, span, value, to)).collect::<Checked<Vec<_>>>()?;
+                    self.tuple_expr(span, &values)
+                }
                 _ => fail!(self, span, "cannot-cast", "a sequence of {} values cannot be cast to `{to}`", values.len()),
             };
             return Ok(self.after(prefix, cast));

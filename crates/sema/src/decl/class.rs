@@ -76,6 +76,12 @@ impl Sema {
         }
         let mut candidates = Vec::new();
         self.methods_like(class, func, &mut candidates)?;
+        let is_exact = |other: &Func| {
+            other.signature().this == func.signature().this && other.signature().params == func.signature().params
+        };
+        if candidates.iter().any(is_exact) {
+            candidates.retain(is_exact);
+        }
         for other in candidates {
             let (own, theirs) = (*func.signature(), other.signature());
             let mut inherited = theirs.attributes & Storage::INFERABLE;

@@ -72,11 +72,19 @@ impl Sema {
         let Some(first) = members.first() else {
             fail!(self, declaration.span, "empty-enum", "`{}` needs at least one member", declaration.name);
         };
-        let Some(value) = first.value else { return Ok(Some(self.m.int())) };
+        // The first member may be just the name of a later one.
+        let named = |member: &&'static ast::EnumMember| match member.value?.kind {
+            ast::ExprKind::Ident(ident) => members.iter().find(|other| other.name == ident.name),
+            _ => None,
+        };
+        let source = std::iter::successors(Some(first), named).take(members.len()).last().unwrap_or(first);
+        let Some(value) = source.value else { return Ok(Some(self.m.int())) };
         let (scope, vars) = self.enum_scope(declaration)?;
         let value = self.check_expr(scope.with(ScopeFlags::COMPILE_TIME), value)?;
         let value = self.settle(value)?;
-        self.var_state(vars[0]).inspect(|state| state.inferred_from.set(Some(value)));
+        self.var_state(vars[0])
+            .filter(|_| std::ptr::eq(source, first))
+            .inspect(|state| state.inferred_from.set(Some(value)));
         Ok(Some(value.ty))
     }
 

@@ -107,6 +107,9 @@ impl Sema {
         }
         if !var.is_reference() {
             self.size_and_alignment(var.span, ty)?;
+            if let Some(destructor) = self.special_of(ty)?.and_then(|special| special.destructor) {
+                self.check_usable(state.origin.scope, var.span, destructor.into())?;
+            }
         }
         let mut value = self.value_of_variable(var)?;
         if value.is_none() && self.holds_pointers(ty)? {

@@ -197,7 +197,7 @@ impl Sema {
     }
 
     /// Expands, out of turn, the blocks that `matters`.
-    pub(super) fn expand_ahead(&mut self, scope: Scope, matters: impl Fn(&ast::Decl) -> bool) -> Checked<()> {
+    pub(crate) fn expand_ahead(&mut self, scope: Scope, matters: impl Fn(&ast::Decl) -> bool) -> Checked<()> {
         let Some(members) = scope.members() else { return Ok(()) };
         for (position, block) in (0..).zip(members.blocks.get()) {
             let mut is_due = matters(block.decl);

@@ -43,12 +43,24 @@ impl Sema {
         if self.find_declared(aggregate.into(), self.names.op_cmp)?.is_some() {
             members.compare = self.comparison_member(aggregate, "__xopCmp", self.m.int(), Generated::Compare)?;
         }
-        if has_equality && members.to_hash.is_none() {
+        if members.to_hash.is_none() && (has_equality || self.has_field_with_hash(aggregate)?) {
             let signature =
                 Signature { attributes: Storage::NOTHROW | Storage::TRUSTED, ..self.method_signature(size, &[other]) };
             members.to_hash = Some(self.generate_method(aggregate, "__xtoHash", signature, Generated::Hash)?);
         }
         Ok(members)
+    }
+
+    fn has_field_with_hash(&mut self, aggregate: Aggregate) -> Checked<bool> {
+        let name = self.name("toHash");
+        for field in self.fields(aggregate)?.iter().filter(|field| !field.is(VarFlags::OVERLAPPED)) {
+            if let Some(inner) = field.ty().innermost().as_struct()
+                && (self.find_declared(inner.into(), name)?.is_some() || self.has_field_with_hash(inner)?)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn method_where(

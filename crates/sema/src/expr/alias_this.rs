@@ -93,4 +93,17 @@ impl Sema {
     pub(crate) fn alias_this_tuple(&mut self, scope: Scope, value: Expr) -> Option<Expr> {
         self.alias_this_chain(scope, value).into_iter().find(|inner| matches!(inner.ty.kind, TypeKind::Tuple(_)))
     }
+
+    /// What a type stands for, if its `alias this` is a static member.
+    pub(crate) fn static_alias_this(&mut self, operand: Operand) -> Option<Operand> {
+        let Operand::Type(ty) = operand else { return None };
+        let aggregate = ty.aggregate().filter(|aggregate| !aggregate.is_opaque)?;
+        let name = self.attempt(|sema| sema.alias_this_name(aggregate))??;
+        let Entity::Symbol(member) = self.attempt(|sema| sema.find_member(aggregate.into(), name))?? else {
+            return None;
+        };
+        let first = if let Symbol::Overloads(set) = member { set.members[0] } else { member };
+        (first.has(Storage::STATIC) || first.as_var().is_some_and(|var| var.kind != VarKind::Field))
+            .then_some(Operand::Symbol(member))
+    }
 }

@@ -120,6 +120,26 @@ impl Sema {
                 value.ty
             );
         }
+        if let ExprKind::NewClass(new @ &NewClass { place: Allocation::Heap, contexts: [], .. }) = value.kind
+            && self.m.options.previews.contains(martite_model::Previews::DIP1008)
+        {
+            value = self.counted_throwable(scope, value, new)?;
+        }
         Ok(self.m.expr(span, self.m.noreturn(), ExprKind::Throw(value)))
+    }
+
+    /// `throw new E` under `-preview=dip1008`, where the runtime counts the references to the object.
+    fn counted_throwable(&mut self, scope: Scope, value: Expr, new: &'static NewClass) -> Checked<Expr> {
+        let (span, ty) = (value.span, value.ty);
+        let counted = self.call_runtime(scope, span, "_d_newThrowable", Some(&[Entity::Type(new.class.ty())]), &[])?;
+        let collected = self.m.expr(span, ty, ExprKind::NewClass(self.m.alloc(NewClass { constructor: None, ..*new })));
+        let choice = [self.m.expr(span, self.m.bool(), ExprKind::IsCompileTime), collected, self.paint(counted, ty)];
+        let (mut steps, object) =
+            self.evaluate_once(scope, self.m.expr(span, ty, ExprKind::Conditional(self.m.alloc(choice))));
+        if let Some(&Call { callee: Callee::Direct(func, _), arguments }) = new.constructor {
+            let this = self.receiver_for(span, func, object)?;
+            steps = Some(self.after(steps, self.direct_call(span, func, Some(this), arguments)));
+        }
+        Ok(self.after(steps, object))
     }
 }

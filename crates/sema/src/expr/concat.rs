@@ -21,6 +21,18 @@ impl Sema {
                 _ => pieces.push((self.convert(scope, value, element)?, kind)),
             }
         }
+        let is_listed =
+            |piece: &(Expr, Piece)| piece.1 == Piece::Element || matches!(piece.0.kind, ExprKind::ArrayLiteral(_));
+        if pieces.iter().all(is_listed) {
+            let mut elements = Vec::new();
+            for (piece, kind) in pieces {
+                match (piece.kind, kind) {
+                    (ExprKind::ArrayLiteral(inner), Piece::Slice) => elements.extend_from_slice(inner),
+                    _ => elements.push(self.pass_value(scope, piece, element)?),
+                }
+            }
+            return Ok(Some(self.m.expr(span, ty, ExprKind::ArrayLiteral(self.m.slice(&elements)))));
+        }
         self.use_copier(scope, span, element, element)?;
         Ok(Some(self.fold(self.m.expr(span, ty, ExprKind::Concat(self.m.slice(&pieces))))))
     }

@@ -51,6 +51,21 @@ impl Sema {
     /// A name that only the `alias this` of `this`, or the `alias this` or `opDispatch` of a `with`, can give.
     fn lookup_indirectly(&mut self, scope: Scope, span: Span, name: Name) -> Checked<Option<Operand>> {
         for level in scope.chain() {
+            // A body that a condition needs early may use what a later condition declares.
+            if scope.function.is_some_and(|func| func.kind != FuncKind::Literal)
+                && level.members().is_some_and(|members| members.is_expanding())
+            {
+                self.expand_ahead(level, |decl| match decl.kind {
+                    ast::DeclKind::Variable(variable) => variable.name == Some(name),
+                    ast::DeclKind::Function(&ast::Function { name: own, .. })
+                    | ast::DeclKind::Alias(&ast::Alias { name: own, .. })
+                    | ast::DeclKind::Template(&ast::Template { name: own, .. }) => own == name,
+                    _ => false,
+                })?;
+                if let Some(found) = self.lookup(scope, span, name)? {
+                    return Ok(Some(found));
+                }
+            }
             let subject = match (level.kind, level.owner) {
                 (ScopeKind::With(&subject), _) => Some(subject),
                 (ScopeKind::Members(_), Symbol::Aggregate(aggregate))
@@ -102,6 +117,9 @@ impl Sema {
                 if scope.is(ScopeFlags::COMPILE_TIME)
                     && !scope.is(ScopeFlags::UNEVALUATED)
                     && !var.is_reference()
+                    && self.var_state(var).is_some_and(|state| {
+                        !matches!(state.syntax, VarSyntax::Declared(ast::Variable { init: None, .. }))
+                    })
                     && self.has_fixed_initializer(var) =>
             {
                 let value = self.value_of_variable(var)?.expect("it has an initialiser");

@@ -129,6 +129,8 @@ impl Sema {
         };
         // The literal may be in use under its own type, so a second function takes on the new one.
         self.mark_scoped(found);
+        let literal =
+            self.literal_returning(literal, to.signature().expect("it is a function pointer or a delegate").result)?;
         let is_delegate = matches!(to.base_kind(), TypeKind::Delegate(_));
         let context = match literal.context.get() {
             Context::None if is_delegate => Context::Unused,
@@ -155,6 +157,23 @@ impl Sema {
     }
 
     /// The function that `value` stands for where a `to` is wanted. A literal may still need adapting.
+    fn literal_returning(&mut self, literal: Func, result: Type) -> Checked<Func> {
+        let state = self.func_state(literal);
+        let (Some(syntax), Match::None) = (state.syntax, self.direct_type_match(literal.signature().result, result))
+        else {
+            return Ok(literal);
+        };
+        // What it returns converts by value, not by type, so the body is checked again for this result.
+        let twin = self.new_declared_function(state.origin, syntax);
+        self.declared_signature(twin)?;
+        twin.ty.set(Some(self.m.function_type(Signature {
+            params: literal.signature().params,
+            result,
+            ..*twin.signature()
+        })));
+        self.function_body(twin).map(|_| twin)
+    }
+
     fn function_for(&mut self, scope: Scope, value: Expr, to: Type) -> Checked<(Match, Expr)> {
         let span = value.span;
         let wanted = to.signature().filter(|_| !to.is_function());

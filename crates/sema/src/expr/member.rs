@@ -60,7 +60,15 @@ impl Sema {
         operand: Operand,
         ident: &'static ast::Ident,
     ) -> Checked<Operand> {
-        let access = self.access(scope, operand, ident)?;
+        let mut access = self.access(scope, operand, ident)?;
+        if let Access::Member(Operand::Callable(&Callable { symbol, explicit: Some(arguments), .. })) = access
+            && symbol.name == self.names.op_dispatch
+            && ident.name != symbol.name
+            && let Some(free) = self.free_access(scope, operand, ident)?
+            && self.attempt(|sema| sema.instantiate_explicitly(scope, ident.span, symbol, arguments)).is_none()
+        {
+            access = free;
+        }
         self.access_operand(scope, ident.span, access)
     }
 
@@ -80,9 +88,30 @@ impl Sema {
             {
                 Access::Ufcs(value, self.apply_written_arguments(scope, target, ident)?)
             }
+            // A built-in property or an `opDispatch` that takes no such arguments gives way to a free function.
+            Access::Member(member)
+                if ident.args.is_some()
+                    && (matches!(member, Operand::Value(_))
+                        || member.callable().is_some_and(|found| found.symbol.name == self.names.op_dispatch))
+                    && self.attempt(|sema| sema.apply_written_arguments(scope, member, ident)).is_none()
+                    && let Some(access) = self.free_access(scope, operand, ident)? =>
+            {
+                access
+            }
             Access::Member(member) => Access::Member(self.apply_written_arguments(scope, member, ident)?),
             Access::Ufcs(value, target) => Access::Ufcs(value, self.apply_written_arguments(scope, target, ident)?),
         })
+    }
+
+    pub(super) fn free_access(
+        &mut self,
+        scope: Scope,
+        operand: Operand,
+        ident: &'static ast::Ident,
+    ) -> Checked<Option<Access>> {
+        let Operand::Value(value) = self.as_subject(scope, ident.span, operand)? else { return Ok(None) };
+        let Some(target) = self.lookup_ufcs(scope, ident.span, ident.name)? else { return Ok(None) };
+        Ok(Some(Access::Ufcs(value, self.apply_written_arguments(scope, target, ident)?)))
     }
 
     fn access_operand(&mut self, scope: Scope, span: Span, access: Access) -> Checked<Operand> {
@@ -335,11 +364,15 @@ impl Sema {
                 }
                 let is_inherited = aggregate.is_reference()
                     && scope.function.is_some()
-                    && self
-                        .enclosing_this_type(scope)
-                        .and_then(Type::as_class)
-                        .is_some_and(|own| own.derives_from(aggregate));
+                    && member.callable().is_some()
+                    && self.this_for(scope.with(ScopeFlags::UNEVALUATED), span, aggregate)?.is_some();
                 return Ok(Some(if is_inherited { self.made_direct(member) } else { member }));
+            }
+            if !aggregate.is_opaque
+                && let Some(package) =
+                    self.aggregate_scope(aggregate).map(|members| self.imported_package(members, name))?
+            {
+                return Ok(Some(self.entity_operand(package)));
             }
             if text == "tupleof" {
                 let fields = self.listed_fields(aggregate)?;

@@ -34,6 +34,20 @@ impl Sema {
             Syntax::Paren(inner) => return self.check_operand(scope, inner),
             Syntax::Type(ty) => return self.resolve_operand(scope, ast::TypeOrExpr::Type(ty)),
             Syntax::Member(base, ident) => return self.check_member_syntax(scope, base, ident),
+            // One of an object's overloads is still that object's.
+            Syntax::Index(base @ ast::Expr { kind: Syntax::Traits(traits), .. }, arguments)
+                if traits.name.as_str() == "getOverloads" =>
+            {
+                let overloads = self.check_operand(scope, base)?;
+                let overload = self.index_operand(scope, span, overloads, arguments)?;
+                let owner = self.resolve_operand(scope, traits.args[0])?;
+                let (Operand::Symbol(method), Operand::Value(_) | Operand::Symbol(Symbol::Var(_))) = (overload, owner)
+                else {
+                    return Ok(overload);
+                };
+                let this = self.to_value(scope, span, owner)?;
+                return self.bind_member(scope, span, Receiver::This(this), Entity::Symbol(method));
+            }
             Syntax::Index(base, arguments) => {
                 let base = self.check_operand(scope, base)?;
                 return self.index_operand(scope, span, base, arguments);

@@ -6,6 +6,7 @@ use crate::prelude::*;
 pub(super) fn is_stored(expr: Expr) -> bool {
     match expr.kind {
         ExprKind::Field(..) | ExprKind::Index(..) => true,
+        ExprKind::Cast(slice) if slice.ty.is_slice() && expr.ty.array_length().is_some() => true,
         ExprKind::Paint(inner) | ExprKind::Comma(_, inner) => is_stored(inner),
         _ => expr.is_lvalue(),
     }

@@ -123,7 +123,7 @@ impl Sema {
     }
 
     /// The package or module that an import in `scope` makes known by its first name.
-    pub(super) fn imported_package(&self, scope: Scope, name: Name) -> Option<Entity> {
+    pub(crate) fn imported_package(&self, scope: Scope, name: Name) -> Option<Entity> {
         let table = scope.table.borrow();
         let roots = table.extra.as_ref()?.imports.iter().map(|import| import.root);
         let own = scope

@@ -54,7 +54,7 @@ impl Sema {
             // A file that does not parse is counted with the other errors.
             let _ = self.add_root(request);
         }
-        if self.m.options.add_main {
+        if self.m.options.add_main && !self.has_main() {
             self.add_main_module()?;
         }
         if self.error_count() == 0 {
@@ -66,6 +66,16 @@ impl Sema {
     /// Every source and string import that was read.
     pub fn files_read(&self) -> Vec<(Option<Module>, &'static str)> {
         self.modules.files.clone()
+    }
+
+    fn has_main(&mut self) -> bool {
+        let name = self.name("main");
+        self.modules.roots.clone().into_iter().any(|root| {
+            self.modules.current_root = Some(root);
+            let main =
+                self.attempt(|sema| sema.module_scope(root).and_then(|scope| sema.own_member(scope, name, false)));
+            matches!(main, Some(Some(Entity::Symbol(Symbol::Func(func)))) if func.has_body)
+        })
     }
 
     fn add_main_module(&mut self) -> Checked<()> {

@@ -9,8 +9,8 @@ fn has_effect(value: Expr) -> bool {
         Conditional([_, left, right]) => has_effect(*left) || has_effect(*right),
         And(_, last) | Or(_, last) | Paint(last) | Cast(last) | Move(last) => has_effect(last),
         Comma(..) | Assign(..) | Construct(..) | Modify(_) | SliceCopy(..) | SliceFill(..) | SetLength(..)
-        | Append(..) | AssocRemove(..) | AssocSlot(_) | Call(_) | Constructed(..) | NewClass(_) | NewValue(..)
-        | NewArray(_) | NewAssoc | Copy(_) | CheckInvariant(_) => true,
+        | Append(..) | AssocFind(..) | AssocRemove(..) | AssocSlot(_) | Call(_) | Constructed(..) | NewClass(_)
+        | NewValue(..) | NewArray(_) | NewAssoc | Copy(_) | CheckInvariant(_) => true,
         Tuple(values) => values.is_empty() || values.iter().copied().any(has_effect),
         Field(base, _) | Deref(base) => has_effect(base),
         _ => false,
@@ -48,7 +48,11 @@ impl Sema {
                 | Syntax::Member(_, ast::Ident { args: None, .. })
                 | Syntax::Binary(BinaryOp::AndAnd | BinaryOp::OrOr, ..)
                 | Syntax::Conditional(..)
-        ) && is_constant(value);
+        ) && is_constant(value)
+            && !matches!(
+                syntax.kind,
+                Syntax::Call(ast::Expr { kind: Syntax::Type(ast::Type { kind: ast::TypeKind::Basic(_), .. }), .. }, _)
+            );
         if is_comparison || !changes && !is_folded_call && !has_effect(value) {
             fail!(self, syntax.span, "no-effect", "`{value}` has no effect");
         }

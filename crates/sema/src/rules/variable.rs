@@ -72,7 +72,7 @@ impl Sema {
                 (
                     var.kind == VarKind::Local
                         && syntax.init.is_none()
-                        && ty.array_length().is_some()
+                        && ty.array_length().is_some_and(|length| length > 0)
                         && ty.innermost().is_void(),
                     "no-default-value",
                     "is an array of `void`, which has no default value",
@@ -84,7 +84,9 @@ impl Sema {
             return Ok(());
         }
         let value = self.var_state(var).and_then(|state| state.initializer.get()).flatten();
-        let is_object = value.is_some_and(|value| matches!(value.kind, ExprKind::Object(_)));
+        let is_object = value.is_some_and(|value| {
+            matches!(value.kind, ExprKind::Object(_)) && value.ty.pointee().unwrap_or(value.ty).aggregate().is_some()
+        });
         self.enforce(
             var.into(),
             &[

@@ -54,7 +54,15 @@ impl Sema {
         if let Some(var) = var {
             scope.bind(var.name, Entity::Symbol(var.into()));
         }
-        Ok(Catch { class, var, body: self.check_scoped(scope, syntax.body)? })
+        let body = self.check_scoped(scope, syntax.body)?;
+        if class.is_cpp() || !self.m.options.previews.contains(martite_model::Previews::DIP1008) {
+            return Ok(Catch { class, var, body });
+        }
+        let var = var.unwrap_or_else(|| self.temporary(scope, span, ty, Storage::empty()));
+        let caught = self.coerce(self.local_expr(span, var), throwable.ty());
+        let release = self.lock_call(span, "_d_delThrowable", caught);
+        let release = self.at_run_time(span, release);
+        Ok(Catch { class, var: Some(var), body: self.m.stmt(span, StmtKind::Finally(body, release)) })
     }
 
     pub(super) fn check_scope_guard(
@@ -119,9 +127,13 @@ impl Sema {
         let (enter, leave) =
             (self.lock_call(span, "_d_criticalenter2", address), self.lock_call(span, "_d_criticalexit", slot));
         // Compile-time evaluation has one thread, and cannot read the slot.
-        let (condition, nothing) = (self.m.expr(span, self.m.bool(), ExprKind::IsCompileTime), self.block(span, &[]));
-        let leave = self.m.stmt(span, StmtKind::If(condition, nothing, Some(leave)));
+        let leave = self.at_run_time(span, leave);
         self.block(span, &[enter, self.m.stmt(span, StmtKind::Finally(body, leave))])
+    }
+
+    fn at_run_time(&mut self, span: Span, stmt: Stmt) -> Stmt {
+        let (condition, nothing) = (self.m.expr(span, self.m.bool(), ExprKind::IsCompileTime), self.block(span, &[]));
+        self.m.stmt(span, StmtKind::If(condition, nothing, Some(stmt)))
     }
 
     fn lock_call(&mut self, span: Span, name: &str, argument: Expr) -> Stmt {

@@ -58,8 +58,21 @@ impl Sema {
             default_wanted,
         });
         let mut body = self.check_scoped(self.enter_jumps(scope, JumpKind::Switch(switch)), syntax.body)?;
-        if let Some(&(span, ..)) = switch.waiting.take().first() {
-            fail!(self, span, "no-such-case", "no case of this `switch` is the target of this `goto case`");
+        let outer = Jumps::around(scope)
+            .take_while(|jumps| std::ptr::eq(jumps.body, state))
+            .find_map(|jumps| if let JumpKind::Switch(outer) = jumps.kind { Some(outer) } else { None });
+        for (span, value, label) in switch.waiting.take() {
+            let Some((outer, value)) = outer.zip(value) else {
+                fail!(self, span, "no-such-case", "no case of this `switch` is the target of this `goto case`");
+            };
+            let value = self.case_value(scope, outer, value)?;
+            match outer.find(value) {
+                Some(case) => {
+                    body = self
+                        .block(span, &[self.m.stmt(span, StmtKind::Label(label)), self.goto(scope, span, case), body])
+                }
+                None => outer.waiting.borrow_mut().push((span, Some(value), label)),
+            }
         }
         if !switch.has_default.get() {
             self.check_without_default(span, switch)?;
@@ -198,8 +211,7 @@ impl Sema {
         for written in values {
             if let ExprKind::Var(var) | ExprKind::Cast(Expr(&ExprData { kind: ExprKind::Var(var), .. })) = written.kind
                 && written.ty.is_integral()
-                && var.ty().qualifiers.contains(Qualifiers::IMMUTABLE)
-                && var.is_automatic()
+                && !var.ty().is_mutable()
                 && self.known_value(var).is_none()
                 && !switch.is_final
                 && syntax.last.is_none()

@@ -27,7 +27,7 @@ impl Sema {
     }
 
     fn hold_subject(&mut self, scope: Scope, value: Expr, out: &mut Vec<Stmt>) -> Checked<Expr> {
-        match value.ty.pointee().filter(|pointee| pointee.as_struct().is_some()) {
+        match value.ty.pointee().filter(|pointee| pointee.aggregate().is_some()) {
             Some(pointee) => {
                 Ok(self.hold_in_place(scope, self.m.expr(value.span, pointee, ExprKind::Deref(value)), out))
             }

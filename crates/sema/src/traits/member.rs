@@ -152,7 +152,9 @@ impl Sema {
         }
         for member in self.declared_members(owner)? {
             let is_imported = matches!(member, Symbol::Alias(alias) if matches!(self.alias_state(alias).syntax, AliasSyntax::Imported(..)));
-            names.extend((!is_imported && is_listed(member.name)).then_some(member.name));
+            names.extend(
+                (!is_imported && (is_listed(member.name) || matches!(owner, Symbol::Enum(_)))).then_some(member.name),
+            );
         }
         let Symbol::Aggregate(aggregate) = owner else { return Ok(()) };
         if !self.is_incomplete(aggregate) && !self.aggregate_state(aggregate).special.is_running() {
@@ -178,6 +180,10 @@ impl Sema {
             Some(callable) if !matches!(parent, Operand::Type(_)) => {
                 let receiver = Receiver::This(self.to_value(query.scope, query.span, parent)?);
                 Ok(Some(self.callable_operand(Callable { receiver, ..callable })))
+            }
+            None if matches!(symbol, Symbol::Instance(_)) && !matches!(parent, Operand::Type(_)) => {
+                let receiver = Receiver::This(self.to_value(query.scope, query.span, parent)?);
+                self.bind_member(query.scope, query.span, receiver, Entity::Symbol(symbol)).map(Some)
             }
             _ => self.member(query.scope, query.span, parent, symbol.name).map(Some),
         }

@@ -21,7 +21,7 @@ impl Sema {
             "isFuture" => |_, symbol| Ok(symbol.has(Storage::FUTURE)),
             "isModule" => |sema, symbol| Ok(sema.is_module(symbol)),
             "isPackage" => |sema, symbol| Ok(sema.is_package(symbol)),
-            "isNested" => Self::is_nested,
+            "isNested" => self.only_symbol(query).map(|_| Self::is_nested)?,
             "isBitfield" => {
                 |sema, symbol| Ok(sema.placed_field(symbol)?.is_some_and(|field| field.bit_field.get().is_some()))
             }
@@ -100,6 +100,13 @@ impl Sema {
                 self.only_symbol(query).and_then(|symbol| self.text_answer(query, &symbol.qualified().to_string()))
             }
             ("parent", _) => match self.only_symbol(query)?.parent.map(past_mixins) {
+                // A generic literal can call itself with other types.
+                Some(parent @ Symbol::Func(func))
+                    if self.is_literal(func)
+                        && let Some(instance) = self.instance_of(Entity::Symbol(parent)) =>
+                {
+                    Ok(Some(Operand::Symbol(instance.template.into())))
+                }
                 Some(Symbol::Instance(parent)) if !self.instance_state(parent).expanded.is_running() => {
                     self.instance_entity(parent).map(|parent| Some(self.entity_operand(parent)))
                 }

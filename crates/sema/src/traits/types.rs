@@ -40,6 +40,9 @@ impl Sema {
             }
             _ => return self.layout_trait(query),
         };
+        if query.name == "isPOD" && matches!(query.arguments, [Operand::Value(_)]) {
+            return self.wrong_argument(query, "a type");
+        }
         self.verdict_on_each(query, |sema, argument| match argument {
             Operand::Symbol(symbol) if !matches!(symbol, Symbol::Var(_)) => Ok(false),
             _ => sema.type_of_argument(query, argument).and_then(|ty| test(sema, ty)),
@@ -84,7 +87,7 @@ impl Sema {
                     return self.wrong_argument(query, "a struct, a union or a class");
                 };
                 self.layout(aggregate)?;
-                let ty = self.m.slice_of(self.m.const_of(self.m.void()));
+                let ty = self.m.const_of(self.m.slice_of(self.m.void()));
                 Ok(Some(Operand::Value(self.m.expr(query.span, ty, ExprKind::InitSymbol(aggregate)))))
             }
             "getPointerBitmap" => self

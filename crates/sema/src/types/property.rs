@@ -74,6 +74,14 @@ impl Sema {
     /// What `T.name` and `value.name` have in common.
     pub(crate) fn type_property(&mut self, scope: Scope, span: Span, ty: Type, name: &str) -> Checked<Option<Expr>> {
         Ok(Some(match (name, ty.kind) {
+            // Unlike a nested struct's own `init`, an array's has the context.
+            ("init", TypeKind::Array(..))
+                if scope.function.is_some()
+                    && !scope.is(ScopeFlags::NOT_RUN)
+                    && let Some(blank) = self.attempt(|sema| sema.blank_value(scope, span, ty)) =>
+            {
+                blank
+            }
             ("init", _) => self.init_expr(span, ty)?,
             ("min" | "max", TypeKind::Enum(declaration)) if !declaration.name.as_str().starts_with("__c_") => {
                 self.enum_extreme(scope, span, ty, declaration, name == "max")?
@@ -138,6 +146,14 @@ impl Sema {
     }
 
     fn enum_extreme(&mut self, scope: Scope, span: Span, ty: Type, declaration: Enum, is_max: bool) -> Checked<Expr> {
+        if ty.as_class().is_some() {
+            fail!(
+                self,
+                span,
+                "no-such-member",
+                "the members of `{ty}` are objects, so none is the least or the greatest"
+            );
+        }
         let op = if is_max { ast::BinaryOp::Greater } else { ast::BinaryOp::Less };
         let mut extreme: Option<Expr> = None;
         for &member in self.enum_members(declaration)? {

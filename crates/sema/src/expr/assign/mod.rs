@@ -36,7 +36,7 @@ impl Sema {
             }
             _ => self.check_operand(scope, target)?,
         };
-        let value = self.check_expr(scope, value)?;
+        let (value, operand) = (self.check_expr(scope, value)?, self.static_alias_this(operand).unwrap_or(operand));
         if operand.callable().is_some() {
             // `f = x` calls a setter; failing that, it assigns to what a getter returns.
             let mut values = Vec::new();

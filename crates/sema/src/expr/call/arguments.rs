@@ -121,6 +121,7 @@ impl Sema {
                     value.ty
                 )
             }
+            TypeKind::Array(..) if is_d_style => Ok(self.as_slice(value)),
             _ if is_d_style => self.pass_value(scope, value, value.ty),
             TypeKind::Basic(Basic::Float) => Ok(self.coerce(value, self.m.basic(Basic::Double))),
             TypeKind::Slice(element) if matches!(value.kind, ExprKind::String(_)) => {

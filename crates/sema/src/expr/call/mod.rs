@@ -91,7 +91,17 @@ impl Sema {
                     }
                     operand = if operand.callable().is_some() { Operand::Value(value) } else { operand };
                 }
-                self.access(scope, operand, ident)?
+                match self.access(scope, operand, ident)? {
+                    Access::Member(Operand::Value(value))
+                        if ident.name.as_str() == "init"
+                            && value.ty.signature().is_none()
+                            && value.ty.aggregate().is_none()
+                            && let Some(free) = self.free_access(scope, operand, ident)? =>
+                    {
+                        free
+                    }
+                    access => access,
+                }
             }
             _ => Access::Member(self.check_operand(scope, callee)?),
         };

@@ -205,6 +205,13 @@ impl Sema {
                 self.m.expr(argument.span, self.m.array_of(element, length), ExprKind::Cast(argument)),
             ));
         }
+        if matches!(argument.kind, ExprKind::String(_))
+            && ty.array_length().is_some()
+            && !ty.is_mutable()
+            && self.expr_converts(scope, argument, ty) == Match::Exact
+        {
+            return Some((Match::Convert, self.coerce(argument, ty)));
+        }
         if argument.ty.aggregate().is_some() {
             for inner in self.alias_this_chain(scope, argument) {
                 if inner.is_lvalue() && self.const_converts(inner.ty, ty) >= Match::Const {

@@ -28,6 +28,21 @@ impl Sema {
         }
         let params = self.apply_parameters(head, callee)?;
         self.loop_through_body(head, &params, body, &mut |sema, delegate| {
+            // Code that is `@system` by default takes the overload for such code.
+            let host = body_of(head.scope).host().func;
+            if matches!(callee.callable(), Some(Callable { symbol: Symbol::Overloads(_), .. }))
+                && !sema.is_unfinished(host)
+                && !host.signature().attributes.intersects(Storage::SAFETY)
+                && let Some(own) = delegate.ty.signature()
+            {
+                let ty = sema.m.delegate_of(
+                    sema.m.function_type(Signature { attributes: own.attributes - Storage::SAFE, ..*own }),
+                );
+                let unchecked = sema.coerce(delegate, ty);
+                if let Some(call) = sema.attempt(|sema| sema.call(head.scope, head.span, callee, &[unchecked])) {
+                    return Ok(call);
+                }
+            }
             sema.call(head.scope, head.span, callee, &[delegate])
         })
     }
