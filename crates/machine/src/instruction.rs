@@ -127,9 +127,9 @@ pub struct InlineAssembly {
 /// The body of a function in LLVM's IR, whose parameters are `%0`, `%1` and so on, and module-level text around it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct InlineLlvm {
-    pub prefix: String,
+    /// Each is written once, however many bodies need it.
+    pub globals: Vec<String>,
     pub body: String,
-    pub suffix: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

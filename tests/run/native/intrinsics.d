@@ -33,4 +33,6 @@ void main()
     assert(high == 3 && low == ulong.max - 3);
     assert(__asm!int("leal 1($1), $0", "=r,r", 4L) == 5);
     assert(__ir!("%r = mul i32 %0, %1\nret i32 %r", int)(6, 7) == 42);
+    enum pair = "%n = extractvalue {i64, ptr} %0, 0\n%r = insertvalue [2 x i64] %1, i64 %n, 1\nret [2 x i64] %r";
+    assert(__ir!(pair, long[2], string, long[2])("four", [1, 2]) == [1, 4]);
 }

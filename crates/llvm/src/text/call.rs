@@ -26,7 +26,7 @@ impl UnitWriter<'_> {
 
     /// Wraps IR that the user wrote in a function that is always inlined, and gives its name.
     fn wrap_inline_ir(&mut self, code: &InlineLlvm, signature: &Signature) -> String {
-        for text in [&code.prefix, &code.suffix] {
+        for text in &code.globals {
             if self.appended.insert(text.clone()) {
                 put!(self.appendix, "{text}\n");
             }

@@ -118,12 +118,18 @@ impl Translator<'_, '_> {
         Ok(Held::Nothing)
     }
 
+    /// Whether this is the end of a function that may leave its result to its assembly.
+    pub(super) fn may_run_off_its_end(&mut self) -> Checked<bool> {
+        let has_assembly = self.builder.function.attributes.has_raw_assembly && !self.is_naked;
+        Ok(has_assembly && self.emitter.checker.body(self.func)?.is_some_and(|body| body.end == self.emitter.span))
+    }
+
     /// If the current block ends with assembly in DMD's style, what that has left in the registers for results.
     pub(super) fn results_of_assembly(&mut self) -> Option<SmallVec<[Value; 2]>> {
         let function = &self.builder.function;
         let (last, _) = function.blocks[self.builder.current_block().0 as usize].instructions.last()?;
         let Instruction::Call(call) = last else { return None };
-        if self.is_naked || !matches!(&call.callee, Callee::Assembly(code) if code.is_intel_syntax) {
+        if !matches!(&call.callee, Callee::Assembly(code) if code.is_intel_syntax) {
             return None;
         }
         let types: Vec<Type> = function.signature.results.iter().map(|result| result.ty).collect();

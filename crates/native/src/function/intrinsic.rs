@@ -2,14 +2,14 @@
 
 use martite_ir::{self as ir, Handling};
 use martite_machine::{
-    Access, Address, BinaryOp, Callee, Comparison, Conversion, InlineLlvm, Instruction, Parameter, Signature, Symbol,
-    Type, UnaryOp, Value,
+    Access, Address, BinaryOp, Callee, Comparison, Conversion, Instruction, Parameter, Signature, Symbol, Type,
+    UnaryOp, Value,
 };
 use martite_model::{Checked, Entity, Func, Reported};
 
 use super::call::VARIADIC_RECORD;
 use super::{Held, Translator};
-use crate::attributes::constant_text;
+
 use crate::emitter::Emitter;
 use crate::item::Item;
 
@@ -93,10 +93,7 @@ impl Translator<'_, '_> {
                 let name = self.overloaded_name(func, name)?;
                 return self.operation(Callee::Intrinsic(name.into()), call, &scalars);
             }
-            (("LDC_inline_ir", _), _) => {
-                let code = self.inline_ir(func)?;
-                return self.operation(Callee::Llvm(Box::new(code)), call, &scalars);
-            }
+            (("LDC_inline_ir", _), _) => return self.inline_ir(func, call, &arguments),
             (("LDC_inline_asm", _), _) => return self.assembly_expression(func, call),
             _ => return self.atomic(func, pragma, call, &arguments),
         }
@@ -152,17 +149,6 @@ impl Translator<'_, '_> {
         let lanes = if let Type::Vector(_, count) = ty { format!("v{count}") } else { String::new() };
         let spelled = format!("{lanes}{}{}", if ty.is_float() { 'f' } else { 'i' }, ty.element().bits().unwrap_or(64));
         Ok(name.replace("i#", &spelled).replace("f#", &spelled))
-    }
-
-    fn inline_ir(&mut self, func: Func) -> Checked<InlineLlvm> {
-        let text = |argument: &Entity| if let Entity::Value(value) = argument { constant_text(value.0) } else { None };
-        match &template_arguments(func).iter().map_while(text).collect::<Vec<_>>()[..] {
-            [body] => Ok(InlineLlvm { prefix: String::new(), body: body.clone(), suffix: String::new() }),
-            [prefix, body, suffix] => {
-                Ok(InlineLlvm { prefix: prefix.clone(), body: body.clone(), suffix: suffix.clone() })
-            }
-            _ => Err(self.misdeclared(func)),
-        }
     }
 
     fn operation(&mut self, callee: Callee, call: &ir::Call, arguments: &[Value]) -> Checked<Held> {

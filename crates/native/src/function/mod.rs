@@ -8,6 +8,7 @@ mod entry;
 mod forward;
 mod frame;
 mod heap;
+mod inline_ir;
 mod intrinsic;
 mod object;
 mod value;
@@ -250,7 +251,10 @@ impl Translator<'_, '_> {
             ir::Terminator::Return(_) if self.is_naked => Terminator::Unreachable,
             ir::Terminator::Return(value) => Terminator::Return(self.returned_values(value)?),
             ir::Terminator::Resume(exception) => Terminator::Resume(self.held(exception)?.pair().into()),
-            ir::Terminator::Halt => self.results_of_assembly().map_or(Terminator::Trap, Terminator::Return),
+            ir::Terminator::Halt if self.may_run_off_its_end()? => {
+                Terminator::Return(self.results_of_assembly().map_or_else(|| self.returned_values(None), Ok)?)
+            }
+            ir::Terminator::Halt => Terminator::Trap,
             ir::Terminator::Unreachable => Terminator::Unreachable,
         };
         self.builder.terminate(terminator);

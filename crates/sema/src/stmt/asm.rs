@@ -5,6 +5,9 @@ use crate::prelude::*;
 
 impl Sema {
     pub(super) fn check_asm(&mut self, scope: Scope, span: Span, syntax: &'static ast::Asm) -> Checked<Stmt> {
+        if !qualifiers_of(syntax.storage).is_empty() {
+            fail!(self, span, "bad-asm", "an `asm` statement cannot be `const`, `immutable`, `shared` or `inout`");
+        }
         let promised = storage_of(syntax.storage);
         if !promised.intersects(Storage::SAFE | Storage::TRUSTED) {
             self.unsafe_operation(scope, span, "inline assembly that is not marked `@trusted`")?;

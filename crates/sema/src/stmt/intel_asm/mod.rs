@@ -10,6 +10,8 @@ use operand::{Anchor, Cursor, Term};
 use super::body_of;
 use crate::prelude::*;
 
+const MOST_OPERANDS: usize = 4;
+
 /// Instructions that use these without naming them are too many to list.
 const ALWAYS_CLOBBERED: [&str; 6] = ["rax", "rbx", "rcx", "rdx", "rsi", "rdi"];
 const CLOBBERED_BY_CALLS: [&str; 4] = ["r8", "r9", "r10", "r11"];
@@ -176,6 +178,7 @@ impl Sema {
             terms.push(self.asm_operand(draft, &mut cursor)?);
         }
         match (mnemonic, &terms[..]) {
+            _ if terms.len() > MOST_OPERANDS => fail!(self, span, "bad-asm", "`{mnemonic}` has too many operands"),
             ("naked", []) => body_of(draft.scope).is_naked.set(true),
             ("even", []) => draft.line(".balign 2"),
             ("align", [term]) => match term.as_number().filter(|&bytes| bytes > 0 && bytes.count_ones() == 1) {
@@ -237,7 +240,7 @@ impl Sema {
         if let Some(value) = term.as_number() {
             return Ok(value.to_string());
         }
-        if term.float.is_some() || !term.is_bracketed && !term.registers.is_empty() {
+        if term.float.is_some() || term.registers.len() > if term.is_bracketed { 2 } else { 0 } {
             fail!(self, span, "bad-asm", "this is not an operand that an instruction can have");
         }
         let is_jump = ["j", "call", "loop", "xbegin"].iter().any(|start| instruction.0.starts_with(start));
@@ -261,6 +264,9 @@ impl Sema {
                     fail!(self, span, "bad-asm", "a `naked` function has no frame, so it cannot name `{place}`");
                 }
             }
+        }
+        if is_jump && term.segment.is_some() && !term.is_bracketed {
+            fail!(self, span, "bad-asm", "the target of a jump cannot have a segment");
         }
         let is_code = !matches!(term.anchor, Some(Anchor::Variable(_)));
         if let Some(target) = name.as_ref().filter(|_| is_jump && is_code && !term.is_bracketed) {
