@@ -211,6 +211,7 @@ fn fold_integers(op: BinaryOp, left: u64, right: u64, ty: Basic) -> Option<u64> 
         BinaryOp::Remainder if is_signed => (left as i64).checked_rem(right as i64)? as u64,
         BinaryOp::Divide => left.checked_div(right)?,
         BinaryOp::Remainder => left.checked_rem(right)?,
+        BinaryOp::Power => return None,
         BinaryOp::And => left & right,
         BinaryOp::Or => left | right,
         BinaryOp::Xor => left ^ right,

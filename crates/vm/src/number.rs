@@ -82,6 +82,7 @@ pub(crate) fn integer(op: BinaryOp, basic: Basic, left: u64, right: u64) -> Outc
                 format!("shift by {} is outside the range 0..{}", right as i64, basic.bits() - 1),
             );
         }
+        Power => unreachable!("the checker makes it a call"),
         ShiftLeft => left << right,
         ShiftRight if is_signed => (left as i64 >> right) as u64,
         ShiftRight | UnsignedShiftRight => (left & u64::MAX >> (64 - basic.bits())) >> right,

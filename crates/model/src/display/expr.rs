@@ -25,7 +25,7 @@ pub fn utf8_text(units: &[u8], ty: Type) -> Cow<'_, [u8]> {
 
 impl BinaryOp {
     pub fn spelling(self) -> &'static str {
-        ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", ">>>"][self as usize]
+        ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", ">>>", "^^"][self as usize]
     }
 }
 

@@ -213,6 +213,8 @@ pub enum BinaryOp {
     /// Arithmetic for a signed type.
     ShiftRight,
     UnsignedShiftRight,
+    /// Only within an array operation, which the checker turns into a call.
+    Power,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -212,6 +212,7 @@ impl Translator<'_, '_> {
             model::BinaryOp::ShiftLeft => BinaryOp::ShiftLeft,
             model::BinaryOp::ShiftRight => by_sign(BinaryOp::ShiftRight, BinaryOp::ShiftRightUnsigned),
             model::BinaryOp::UnsignedShiftRight => BinaryOp::ShiftRightUnsigned,
+            model::BinaryOp::Power => unreachable!("the checker makes it a call"),
         };
         let (left, right) = (self.scalar(left)?, self.scalar(right)?);
         Ok(self.builder.binary(op, left, right))

@@ -133,6 +133,7 @@ fn binary_range(op: BinaryOp, left: Range, right: Range, bits: u32) -> Option<Ra
             Some(Range { max: hull.max.min(left.max.max(0) + right.max.max(0)), ..hull })
         }
         BinaryOp::Xor => Some(left.bit_hull(right)),
+        BinaryOp::Power => None,
         BinaryOp::ShiftLeft => {
             left.corners(counts, |value, count| value.checked_mul(1i128.checked_shl(u32::try_from(count).ok()?)?))
         }

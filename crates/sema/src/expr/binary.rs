@@ -87,6 +87,9 @@ impl Sema {
             Op::In => self.membership(scope, span, left, right)?,
             Op::Concat => self.concatenation(scope, span, left, right)?,
             _ if has_aggregate && !(left.ty.is_slice() || right.ty.is_slice()) => None,
+            Op::Pow if left.ty.is_slice() || right.ty.is_slice() => {
+                self.arithmetic(scope, span, BinaryOp::Power, left, right)?
+            }
             Op::Pow => self.power(scope, span, left, right)?,
             _ => self.arithmetic(
                 scope,

@@ -16,7 +16,10 @@ impl Lexer<'_> {
         }
         let digits_start = self.at;
         let value = self.take_digits(radix);
-        if radix != 2 && self.continues_as_float(radix) {
+        // Nothing is called on `0_`, so there a name after the point is more digits.
+        let is_fraction =
+            radix == 10 && value == Some(0) && self.at > start + 1 && matches!(self.rest(), [b'.', b'_', ..]);
+        if is_fraction || radix != 2 && self.continues_as_float(radix) {
             return self.finish_float(start, radix);
         }
         if self.peek(0).is_ascii_digit() {

@@ -163,7 +163,15 @@ impl Cursor<'_> {
     }
 
     fn parse_is(&mut self) -> Parsed<ExprKind> {
-        let subject = self.parse_type_ref()?;
+        let subject = if matches!(self.kind(), Tok::This | Tok::Super) && self.peek(1) != Tok::Dot {
+            let object = self.parse_primary().map(|object| self.alloc(object))?;
+            self.alloc(crate::ast::Type {
+                span: object.span,
+                kind: TypeKind::Named(self.alloc(crate::ast::TypeRoot::Typeof(object)), &[]),
+            })
+        } else {
+            self.parse_type_ref()?
+        };
         let name = self.eat_name();
         let test = if self.eat(Tok::Colon) {
             IsTest::Converts(self.parse_type_ref()?)
