@@ -57,6 +57,15 @@ pub trait Checker {
     /// The user-defined attributes, flattened. Values are constants.
     fn user_attributes(&mut self, symbol: Symbol) -> Checked<&'static [Entity]>;
 
+    /// [`Symbol::extras`], once they are evaluated.
+    fn extras(&mut self, symbol: Symbol) -> Checked<crate::Extras>;
+    /// The parameters of the instance's template, and the signature of its function, as they are written.
+    fn written_template(
+        &mut self,
+        instance: crate::Instance,
+        func: Func,
+    ) -> (&'static [martite_syntax::ast::TemplateParameter], Option<&'static martite_syntax::ast::Signature>);
+
     /// A class that `object.d` must declare, such as `TypeInfo_Struct`.
     fn runtime_class(&mut self, name: &str, span: Span) -> Checked<Aggregate>;
     /// A name, dotted if need be (`TypeInfo_AssociativeArray.Entry`), as `object.d` sees it; with `template_arguments`, its

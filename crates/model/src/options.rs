@@ -27,6 +27,8 @@ pub struct Options {
     pub warnings: Strictness,
     pub deprecations: Strictness,
     pub ignore_unknown_pragmas: bool,
+    /// The `__cplusplus` of `-extern-std`.
+    pub cpp_standard: Option<u64>,
     /// `-verrors-spec`.
     pub shows_speculative_errors: bool,
 }

@@ -111,6 +111,24 @@ impl Checker for Sema {
         self.attributes_of(symbol)
     }
 
+    fn extras(&mut self, symbol: Symbol) -> Checked<Extras> {
+        if let Some(origin) = self.origin(symbol).filter(|_| symbol.extras.get().is_none()) {
+            self.apply_extras(symbol, origin)?;
+        }
+        Ok(symbol.extras())
+    }
+
+    fn written_template(
+        &mut self,
+        instance: Instance,
+        func: Func,
+    ) -> (&'static [ast::TemplateParameter], Option<&'static ast::Signature>) {
+        (
+            self.template_state(instance.template).syntax.params,
+            self.func_state(func).syntax.map(|syntax| &syntax.signature),
+        )
+    }
+
     fn runtime_class(&mut self, name: &str, span: Span) -> Checked<Aggregate> {
         self.object_class(name, span)
     }

@@ -70,6 +70,7 @@ const LANGUAGE: &[Flag] = &[
     flag("revert=name", "Turn off `dip25` or `dip1000`", Value(revert)),
     flag("dip1000", "The same as -preview=dip1000", Switch(|c, on| c.options.previews.set(Previews::DIP1000, on))),
     flag("dip1008", "The same as -preview=dip1008", Switch(|c, on| c.options.previews.set(Previews::DIP1008, on))),
+    flag("extern-std=c++11", "The C++ standard that `extern (C++)` follows", Value(|c, v| choose(&mut c.options.cpp_standard, v, CPP_STANDARDS))),
     flag("ignore", "Ignore unknown pragmas", Switch(|c, on| c.options.ignore_unknown_pragmas = on)),
 ];
 
@@ -152,6 +153,15 @@ const HARMLESS: &[Flag] = &[
     flag("enable-inlining disable-inlining enable-cross-module-inlining", "", Switch(|_, _| ())),
     flag("enable-color disable-color", "", Switch(|_, _| ())),
     flag("cache flto=value", "", Value(|_, _| Ok(()))),
+];
+
+const CPP_STANDARDS: &[(&str, Option<u64>)] = &[
+    ("c++98", Some(199_711)),
+    ("c++11", Some(201_103)),
+    ("c++14", Some(201_402)),
+    ("c++17", Some(201_703)),
+    ("c++20", Some(202_002)),
+    ("c++23", Some(202_302)),
 ];
 
 /// Previews with no flags are part of the language by now.

@@ -38,6 +38,8 @@ pub struct Head {
 pub struct Extras {
     /// `pragma(mangle)`.
     pub mangled_name: Option<&'static str>,
+    /// The aggregate that `pragma(mangle)` names, whose C++ name this one takes.
+    pub mangled_like: Option<Aggregate>,
     /// The enclosing `extern (C++, "a", "b")`, outermost first.
     pub cpp_namespaces: &'static [Name],
     /// `extern (C++, class)` gives true and `extern (C++, struct)` false.

@@ -46,7 +46,7 @@ fn external_name(checker: &mut dyn Checker, symbol: Symbol) -> Checked<Option<St
         Symbol::Var(var) => var.kind == crate::VarKind::Global,
         _ => return Ok(None),
     };
-    if let Some(name) = symbol.extras().mangled_name {
+    if let Some(name) = checker.extras(symbol)?.mangled_name {
         return Ok(Some(name.to_owned()));
     }
     let is_transparent = |parent: &Symbol| match parent {
@@ -54,7 +54,18 @@ fn external_name(checker: &mut dyn Checker, symbol: Symbol) -> Checked<Option<St
         other => matches!(other, Symbol::Namespace(_)),
     };
     let parent = symbol.ancestors().find(|parent| !is_transparent(parent));
-    Ok(match symbol.linkage.get() {
+    // A generated destructor is the one that C++ calls.
+    let linkage = match (symbol, parent) {
+        (Symbol::Func(func), Some(Symbol::Aggregate(owner)))
+            if owner.linkage.get() == Linkage::Cpp
+                && func.kind == crate::FuncKind::Generated
+                && checker.destructor(owner)? == Some(func) =>
+        {
+            Linkage::Cpp
+        }
+        _ => symbol.linkage.get(),
+    };
+    Ok(match linkage {
         Linkage::D => None,
         Linkage::Cpp if is_linked && !symbol.ancestors().any(|it| it.as_func().is_some()) => {
             Some(cpp::symbol(checker, symbol)?)

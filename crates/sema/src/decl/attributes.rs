@@ -213,7 +213,10 @@ impl Sema {
         let mut extras = symbol.extras();
         extras.align = rest.align.map(|align| self.alignment(scope, align)).transpose()?;
         for &pragma in rest.pragmas {
-            self.apply_pragma(scope, pragma, &mut extras)?;
+            match (symbol, pragma.name.as_str()) {
+                (Symbol::Aggregate(_), "mangle") => self.rename_aggregate(scope, pragma, &mut extras)?,
+                _ => self.apply_pragma(scope, pragma, &mut extras)?,
+            }
         }
         let mut namespaces = Vec::new();
         for &cpp_scope in rest.cpp_scopes {
@@ -242,6 +245,20 @@ impl Sema {
             Some(bytes) if bytes.is_power_of_two() => Ok(bytes),
             _ => fail!(self, align.span, "bad-alignment", "an alignment must be a power of two, not `{value}`"),
         }
+    }
+
+    /// `pragma(mangle)` on an aggregate takes a name, another aggregate, or both.
+    fn rename_aggregate(&mut self, scope: Scope, pragma: &'static ast::Pragma, extras: &mut Extras) -> Checked<()> {
+        for &argument in pragma.args {
+            match self.resolve_operand(scope, argument)? {
+                Operand::Type(ty) if ty.aggregate().is_some() => extras.mangled_like = ty.aggregate(),
+                operand => {
+                    let text = self.evaluate_text(scope, pragma.span, operand)?;
+                    extras.mangled_name = Some(self.m.text(&text));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn apply_pragma(&mut self, scope: Scope, pragma: &'static ast::Pragma, extras: &mut Extras) -> Checked<()> {

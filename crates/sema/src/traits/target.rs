@@ -21,7 +21,11 @@ impl Sema {
                 self.verdict(query, target.features.iter().any(|enabled| enabled == feature))
             }
             "cppRuntimeLibrary" => self.text_answer(query, ""),
-            "cppStd" => Ok(Some(Operand::Value(self.int_expr(query.span, self.m.int(), CPP_STANDARD)))),
+            "cppStd" => Ok(Some(Operand::Value(self.int_expr(
+                query.span,
+                self.m.int(),
+                self.m.options.cpp_standard.unwrap_or(CPP_STANDARD),
+            )))),
             "CET" => Ok(Some(Operand::Value(self.int_expr(query.span, self.m.int(), 0)))),
             "floatAbi" => self.text_answer(query, "hard"),
             "objectFormat" => self.text_answer(query, if target.triple.starts_with("wasm") { "wasm" } else { "elf" }),
