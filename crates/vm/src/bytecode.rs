@@ -328,6 +328,8 @@ pub(crate) struct Code {
     pub others: Vec<OtherSite>,
     pub slots: std::ops::Range<Register>,
     pub addressed_slots: Vec<AddressedSlot>,
+    /// Arrays that each call allocates: the register for the pointer, the element type and the size.
+    pub heap_slots: Vec<(Register, martite_model::Type, u64)>,
     pub first_constant: Register,
     pub constants: Vec<u64>,
     /// Where its captured variables are. The frame starts with the pointer to the enclosing one.

@@ -126,6 +126,14 @@ impl Machine<'_> {
         }
         let (stack, memory) = (&mut self.state.stack, &mut self.state.memory);
         let registers = stack.next(code.register_bytes())?;
+        for &(pointer, element, size) in &code.heap_slots {
+            registers.set(
+                pointer,
+                memory
+                    .allocate(crate::memory::Kind::Array(element), size)
+                    .map_or_else(crate::machine::out_of_memory, Ok)?,
+            );
+        }
         let activation =
             Activation { code, registers, position: 0, stack_top: stack.top, stack_slots: memory.stack_slots };
         self.depth += 1;

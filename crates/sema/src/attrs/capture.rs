@@ -135,8 +135,8 @@ impl Sema {
         if may_do_without && !self.func_state(func).body.is_running() {
             self.function_body(func)?;
         }
-        if !may_do_without
-            || self.nesting(func).uses_context.get() && !self.never_runs(&route) && self.has_captures_around(outer)?
+        if !self.never_runs(&route)
+            && (!may_do_without || self.nesting(func).uses_context.get() && self.has_captures_around(outer)?)
         {
             fail!(
                 self,

@@ -255,7 +255,10 @@ impl<'a> Effects<'a> {
     /// The runtime moves elements with their postblit alone.
     fn postblit(&mut self, span: Span, ty: Option<Type>) -> Checked<()> {
         let special = ty.map_or(Ok(None), |ty| self.sema.special_of(ty))?;
-        special.and_then(|special| special.postblit).map_or(Ok(()), |postblit| self.callee(span, postblit))
+        special
+            .and_then(|special| special.postblit)
+            .filter(|postblit| !postblit.has(Storage::DISABLE))
+            .map_or(Ok(()), |postblit| self.callee(span, postblit))
     }
 
     fn callee(&mut self, span: Span, callee: Func) -> Checked<()> {

@@ -253,6 +253,10 @@ impl Sema {
                 ExprKind::ArrayLiteral(elements) if own.ty.is_slice() && !scope.is(ScopeFlags::COMPILE_TIME) => {
                     self.stack_array(own.span, own.ty.base(), elements)
                 }
+                _ if own.ty.element().is_none() => {
+                    let slice = self.m.slice_of(other.ty.element().unwrap_or(self.m.void()));
+                    self.coerce(own, slice)
+                }
                 _ => self.as_slice(own),
             }
         })

@@ -209,7 +209,16 @@ impl Sema {
     }
 
     pub(crate) fn this_expr(&mut self, scope: Scope, span: Span) -> Checked<Expr> {
-        let Some(ty) = self.enclosing_this_type(scope) else { fail!(self, span, "no-this", "there is no `this` here") };
+        // An instance that is nested in a method through its arguments has that method's `this`.
+        let mut around = std::iter::successors(scope.function, |func| {
+            if let Context::Frame(outer) = func.context.get() { Some(outer) } else { None }
+        });
+        let Some(ty) = self
+            .enclosing_this_type(scope)
+            .or_else(|| around.find_map(|func| self.func_state(func).this.get().map(Var::ty)))
+        else {
+            fail!(self, span, "no-this", "there is no `this` here")
+        };
         let aggregate = ty.aggregate().expect("`this` is an aggregate");
         match self.this_for(scope, span, aggregate)? {
             Some(this) => Ok(this),

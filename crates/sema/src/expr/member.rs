@@ -65,7 +65,7 @@ impl Sema {
             && symbol.name == self.names.op_dispatch
             && ident.name != symbol.name
             && let Some(free) = self.free_access(scope, operand, ident)?
-            && self.attempt(|sema| sema.instantiate_explicitly(scope, ident.span, symbol, arguments)).is_none()
+            && !self.overloads(symbol)?.into_iter().any(|overload| matches!(overload, Symbol::Template(template) if self.attempt(|sema| sema.try_instance(scope, ident.span, template, arguments)).flatten().is_some()))
         {
             access = free;
         }
@@ -240,6 +240,11 @@ impl Sema {
                 Some(member) => member.as_type().is_some_and(|inner| inner.as_class().is_none()),
                 None => text == "init",
             },
+            None if let Some(declaration) = ty.as_enum()
+                && self.find_declared(declaration.into(), name)?.is_some() =>
+            {
+                true
+            }
             None => {
                 matches!(text, "init" | "min" | "max") && (text == "init" || ty.is_arithmetic())
                     || text == "length" && ty.array_length().is_some()

@@ -41,6 +41,16 @@ impl Sema {
             {
                 Ok(value)
             }
+            // Code that never runs may ask whether a key goes `in` a type.
+            Operand::Type(ty)
+                if matches!(ty.kind, TypeKind::Assoc { .. })
+                    && scope
+                        .function
+                        .map_or(scope, |func| self.func_state(func).origin.scope.with(scope.flags))
+                        .is(ScopeFlags::UNEVALUATED) =>
+            {
+                self.init_expr(expr.span, ty)
+            }
             operand => self.to_value(scope, expr.span, operand),
         }
     }

@@ -192,4 +192,16 @@ impl Sema {
             _ => None,
         }
     }
+
+    /// A constructor may leave a field that has no default construction to whatever it hands its address to.
+    pub(super) fn note_lent(&mut self, scope: Scope, place: Expr) -> Checked<()> {
+        if matches!(place.kind, ExprKind::Field(..))
+            && !scope.is(ScopeFlags::NOT_RUN)
+            && let Some((constructor, field)) = self.initialized_variable(scope, place)
+            && self.special_of(field.ty())?.is_some_and(|special| special.disables_default_construction)
+        {
+            self.func_state(constructor).initialized_fields.borrow_mut().push(field);
+        }
+        Ok(())
+    }
 }

@@ -22,10 +22,13 @@ impl Sema {
                 if home.owner.as_func().is_some() { self.count_name(home.owner, stem).into() } else { names_in(home) };
             self.name(&format!("{stem}{}", earlier + 1))
         });
-        // A template that an instance stands for takes that instance's arguments along.
-        let around = self
-            .instance_of(Entity::Symbol(template.into()))
-            .map_or(scope, |outer| scope.child(self.m, self.instance_state(outer).arguments.kind));
+        // A member of an instance takes that instance's arguments along.
+        let around = match template.parent {
+            Some(Symbol::Instance(outer)) if !outer.is_mixin => {
+                scope.child(self.m, self.instance_state(outer).arguments.kind)
+            }
+            _ => scope,
+        };
         let arguments = around.child(
             self.m,
             ScopeKind::Arguments(

@@ -96,20 +96,22 @@ impl Translator<'_, '_> {
         let first_slot = take(0);
         for (slot, usage) in function.slots.iter().zip(&self.plan.slots) {
             self.slot_data.push(take(match *usage {
-                SlotUse::Unused => 0,
+                SlotUse::Unused | SlotUse::OnHeap(_) => 0,
                 SlotUse::Uniform(form) => register_size(form).into(),
                 SlotUse::Piecewise | SlotUse::Addressed => slot.size,
             }));
         }
         self.code.slots = first_slot..take(0);
         for ((slot, usage), &data) in function.slots.iter().zip(&self.plan.slots).zip(&self.slot_data) {
-            let pointer = if *usage == SlotUse::Addressed { take(8) } else { UNASSIGNED };
+            let pointer = if matches!(usage, SlotUse::Addressed | SlotUse::OnHeap(_)) { take(8) } else { UNASSIGNED };
             self.slot_pointers.push(pointer);
-            self.code.addressed_slots.extend((pointer != UNASSIGNED).then_some(AddressedSlot {
-                pointer,
-                data,
-                size: slot.size as u32,
-            }));
+            match *usage {
+                SlotUse::Addressed => {
+                    self.code.addressed_slots.push(AddressedSlot { pointer, data, size: slot.size as u32 })
+                }
+                SlotUse::OnHeap(element) => self.code.heap_slots.push((pointer, element, slot.size)),
+                _ => {}
+            }
         }
         self.scratch = take((8 * SCRATCH_REGISTERS).into());
         for instruction in order.iter().flat_map(|&id| &function.block(id).instructions) {

@@ -13,6 +13,8 @@ pub(super) enum SlotUse {
     Uniform(Form),
     Piecewise,
     Addressed,
+    /// The elements of a literal or of variadic arguments. At compile time they may outlive the call, as in ldc2.
+    OnHeap(martite_model::Type),
 }
 
 /// How a load or a store reaches its bytes.
@@ -75,6 +77,18 @@ impl<'a> Plan<'a> {
             block.instructions.iter().for_each(|instruction| plan.note_slots(instruction));
             block.terminator.operand().into_iter().for_each(|operand| plan.note_address(operand));
         }
+        for (usage, slot) in plan
+            .slots
+            .iter_mut()
+            .zip(&function.slots)
+            .filter(|(usage, slot)| **usage == SlotUse::Addressed && slot.var.is_none())
+        {
+            *usage = slot
+                .ty
+                .filter(|ty| ty.array_length().is_some())
+                .and_then(|ty| ty.element())
+                .map_or(*usage, SlotUse::OnHeap);
+        }
         plan.decide_fates(order);
         plan
     }
@@ -121,8 +135,10 @@ impl<'a> Plan<'a> {
     pub fn route(&self, address: Address, form: Form) -> Route {
         match self.slot_of(address.base) {
             Some(slot) if matches!(self.slots[slot], SlotUse::Uniform(_)) => Route::Register { slot, offset: 0 },
-            Some(slot) => self.route_in_memory(slot, address.offset, form),
-            None => Route::Pointer,
+            Some(slot) if !matches!(self.slots[slot], SlotUse::OnHeap(_)) => {
+                self.route_in_memory(slot, address.offset, form)
+            }
+            _ => Route::Pointer,
         }
     }
 

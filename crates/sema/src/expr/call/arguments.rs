@@ -51,6 +51,7 @@ impl Sema {
                 }
                 fail!(self, argument.span, "not-an-lvalue", "`{argument}` cannot be passed as a `ref {ty}`");
             };
+            self.note_lent(scope, place)?;
             return Ok(self.paint(place, ty));
         }
         if param.is_lazy() {

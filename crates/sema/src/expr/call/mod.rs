@@ -93,7 +93,8 @@ impl Sema {
                 }
                 match self.access(scope, operand, ident)? {
                     Access::Member(Operand::Value(value))
-                        if ident.name.as_str() == "init"
+                        if matches!(ident.name.as_str(), "init" | "min" | "max")
+                            && is_constant(value)
                             && value.ty.signature().is_none()
                             && value.ty.aggregate().is_none()
                             && let Some(free) = self.free_access(scope, operand, ident)? =>
