@@ -140,7 +140,7 @@ impl Attrs {
 
     /// What passes into the members of an aggregate.
     pub(crate) fn for_members(self, model: &Model) -> Attrs {
-        let storage = self.storage & (Written::SAFETY | Written::QUALIFIERS | Written::SYNCHRONIZED);
+        let storage = self.storage & (Written::SAFETY | Written::SYNCHRONIZED);
         let linkage = self.rest.linkage;
         Attrs { storage, rest: if linkage == Linkage::D { &PLAIN } else { model.alloc(Rest { linkage, ..PLAIN }) } }
     }

@@ -4,6 +4,14 @@ use super::members::Item;
 use crate::prelude::*;
 use crate::program::full_check::Thoroughness;
 
+/// Whether what is declared here is known to be valid, and so is checked only when it is used. In a template, validity
+/// depends on the arguments.
+fn is_trusted(scope: Scope) -> bool {
+    scope.module.is_runtime.get()
+        && scope.owner.instance().is_none()
+        && scope.function.is_none_or(|func| func.kind != FuncKind::Literal)
+}
+
 impl Sema {
     pub(crate) fn declare_local(&mut self, scope: Scope, decl: &'static ast::Decl, out: &mut Vec<Stmt>) -> Checked<()> {
         let origin = Origin { scope, attrs: Attrs::NONE.and(self.m, decl.attrs) };
@@ -33,8 +41,7 @@ impl Sema {
     }
 
     fn define_items(&mut self, scope: Scope, items: &[Item], out: &mut Vec<Stmt>) -> Checked<()> {
-        // What the runtime declares is known to be valid, and is checked when it is used.
-        let is_trusted = scope.module.is_runtime.get();
+        let is_runtime = scope.module.is_runtime.get();
         for &item in items {
             match item {
                 Item::Block(block) => self.define_items(scope, block.items.get().unwrap_or_default(), out)?,
@@ -51,8 +58,9 @@ impl Sema {
                     self.function_body(func)?;
                     self.pending.push(Need::Body(func));
                 }
-                Item::Symbol(Symbol::Aggregate(aggregate)) => self.define_local_aggregate(aggregate, is_trusted)?,
-                Item::Symbol(_) | Item::Import(_) if is_trusted => {}
+                Item::Symbol(Symbol::Aggregate(aggregate)) => self.define_local_aggregate(aggregate, is_runtime)?,
+                Item::Import(_) if is_runtime => {}
+                Item::Symbol(_) if is_trusted(scope) => {}
                 _ => self.check_item(item, Thoroughness::Full)?,
             }
         }
@@ -99,7 +107,7 @@ impl Sema {
         if var.kind == VarKind::Local {
             self.check_rules(var.into())?;
         } else {
-            return if state.origin.scope.module.is_runtime.get() && var.kind == VarKind::Global {
+            return if is_trusted(state.origin.scope) && var.kind == VarKind::Global {
                 Ok(())
             } else {
                 self.check_variable(var)
@@ -115,6 +123,7 @@ impl Sema {
         if value.is_none() && self.holds_pointers(ty)? {
             self.unsafe_operation(state.origin.scope, var.span, "leaving a pointer uninitialised")?;
         }
+        value = value.filter(|value| !(ty.is_noreturn() && matches!(value.kind, ExprKind::Null)));
         if var.has(Storage::SCOPE) {
             value = value.map(|value| self.scope_initializer(var, value));
         }

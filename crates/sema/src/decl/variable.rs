@@ -77,7 +77,11 @@ impl Sema {
             }
             (None, None) => fail!(self, var.span, "cannot-infer", "`{}` needs a type or an initialiser", var.name),
         };
-        let ty = self.m.qualify(ty, qualifiers_of(attrs.storage));
+        let of_aggregate = past_mixins(scope.owner)
+            .as_aggregate()
+            .filter(|_| var.kind != VarKind::Constant)
+            .map(|owner| self.declared_type(owner).qualifiers);
+        let ty = self.m.qualify(ty, qualifiers_of(attrs.storage).with(of_aggregate.unwrap_or_default()));
         match ty.kind {
             TypeKind::Tuple(params) => {
                 let elements: Vec<Entity> =

@@ -282,6 +282,18 @@ impl Sema {
         self.call_runtime(scope, span, "__equals", None, &[left, right])
     }
 
+    /// Delegates are ordered by their function, then by their context.
+    fn delegate_ordering(&mut self, scope: Scope, span: Span, op: Op, left: Expr, right: Expr) -> Checked<Expr> {
+        let ((first, left), (second, right)) = (self.evaluate_once(scope, left), self.evaluate_once(scope, right));
+        let parts =
+            |part: fn(Expr) -> ExprKind| [left, right].map(|side| self.m.expr(span, self.m.void_pointer(), part(side)));
+        let (functions, contexts) = (parts(ExprKind::DelegateFunction), parts(ExprKind::DelegateContext));
+        let is_same = self.compare(span, Op::Is, functions[0], functions[1]);
+        let [by_context, by_function] = [contexts, functions].map(|[own, other]| self.compare(span, op, own, other));
+        let order = self.conditional(scope, span, is_same, by_context, by_function)?;
+        Ok(self.after(first, self.after(second, order)))
+    }
+
     pub(super) fn ordering(&mut self, scope: Scope, span: Span, op: Op, left: Expr, right: Expr) -> Checked<Expr> {
         let zero = self.int_expr(span, self.m.int(), 0);
         // The runtime orders `null` before any object.
@@ -317,6 +329,9 @@ impl Sema {
             return self.binary(scope, span, op, order, zero);
         }
         let (own, other) = self.comparable(scope, span, op, left, right)?;
+        if matches!(own.ty.base_kind(), TypeKind::Delegate(_)) {
+            return self.delegate_ordering(scope, span, op, own, other);
+        }
         let is_ordered = own.ty.is_scalar() && !own.ty.basic().is_some_and(Basic::is_complex)
             || own.ty.lanes().is_some()
             || matches!(own.ty.kind, TypeKind::Null);

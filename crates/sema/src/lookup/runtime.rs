@@ -62,7 +62,10 @@ impl Sema {
         types: &[Type],
     ) -> Checked<Func> {
         let scope = self.object_scope()?.with(ScopeFlags::UNEVALUATED | ScopeFlags::IGNORE_VISIBILITY);
-        let arguments: SmallVec<[Expr; 4]> = types.iter().map(|&ty| self.placeholder(span, ty, true)).collect();
+        let arguments: SmallVec<[Expr; 4]> = types
+            .iter()
+            .map(|&ty| self.placeholder(span, self.m.substitute_inout(ty, Qualifiers::CONST), true))
+            .collect();
         let callee = self.runtime_operand(span, name, Some(template_arguments).filter(|given| !given.is_empty()))?;
         let Some(callable) = callee.callable() else {
             let name = name.to_owned();

@@ -67,7 +67,13 @@ impl Sema {
             let callable = Callable { receiver: Receiver::This(this), ..Callable::of(symbol) };
             if has_regular && !is_copy || self.best_candidate(scope, span, callable, arguments)?.is_some() {
                 let call = self.constructor_call(scope, span, symbol, ty, arguments)?;
-                let blank = self.blank_value(scope, span, ty)?;
+                // The runtime constructs other people's nested structs where it has no frame to give them, as ldc2 lets it.
+                let blank = match scope.module.is_runtime.get() {
+                    true => self
+                        .attempt(|sema| sema.blank_value(scope, span, ty))
+                        .map_or_else(|| self.init_expr(span, ty), Ok)?,
+                    false => self.blank_value(scope, span, ty)?,
+                };
                 return Ok(self.m.expr(span, ty, ExprKind::Constructed(blank, call)));
             }
         }
