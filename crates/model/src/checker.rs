@@ -66,6 +66,8 @@ pub trait Checker {
         func: Func,
     ) -> (&'static [martite_syntax::ast::TemplateParameter], Option<&'static martite_syntax::ast::Signature>);
 
+    /// Whether `object.d` declares the name. A minimal one may leave out `ModuleInfo` and `TypeInfo_Class`.
+    fn runtime_declares(&mut self, name: &str) -> Checked<bool>;
     /// A class that `object.d` must declare, such as `TypeInfo_Struct`.
     fn runtime_class(&mut self, name: &str, span: Span) -> Checked<Aggregate>;
     /// A name, dotted if need be (`TypeInfo_AssociativeArray.Entry`), as `object.d` sees it; with `template_arguments`, its

@@ -11,6 +11,7 @@ pub mod mangle;
 mod model;
 mod options;
 mod real;
+mod registers;
 mod tree;
 mod types;
 
@@ -23,5 +24,6 @@ pub use martite_syntax::Name;
 pub use model::Model;
 pub use options::*;
 pub use real::*;
+pub use registers::{Register, registers_of};
 pub use tree::*;
 pub use types::*;

@@ -2,7 +2,7 @@
 
 use martite_ir::{Form, Handling};
 use martite_machine::{Lane, Parameter, Passing, Signature, Type};
-use martite_model::{self as model, Basic, Checked, TypeKind};
+use martite_model::{self as model, Basic, Checked, Register, registers_of};
 use smallvec::SmallVec;
 
 use crate::emitter::Emitter;
@@ -70,36 +70,6 @@ pub(crate) struct Convention {
     pub result: Shape,
     pub arguments: SmallVec<[Shape; 6]>,
     pub signature: Signature,
-}
-
-/// The class of an eightbyte.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Class {
-    Empty,
-    Integer,
-    /// An `Integer` that holds one pointer.
-    Pointer,
-    /// `Sse` with single-precision numbers.
-    Floats,
-    Sse,
-    SseUpper,
-    X87,
-    X87Upper,
-    Memory,
-}
-
-impl Class {
-    fn merge(self, other: Class) -> Class {
-        use Class::*;
-        match (self, other) {
-            _ if self == other => self,
-            (Empty, only) | (only, Empty) => only,
-            (Memory, _) | (_, Memory) => Memory,
-            (Integer | Pointer, _) | (_, Integer | Pointer) => Integer,
-            (X87 | X87Upper, _) | (_, X87 | X87Upper) => Memory,
-            _ => Sse,
-        }
-    }
 }
 
 impl Emitter<'_> {
@@ -183,67 +153,16 @@ impl Emitter<'_> {
         {
             return Ok(Shape::Indirect(extent));
         }
-        if ty.is(Basic::Creal) {
-            return Ok(Shape::Parts(Type::F80, Some(Type::F80), extent));
-        }
-        if extent.size > 16 || extent.size == 0 {
-            return Ok(Shape::Memory(extent));
-        }
-        let mut classes = [Class::Empty; 2];
-        self.classify(ty, 0, &mut classes)?;
-        let register = |class, bytes: u64| match class {
-            Class::Pointer => Type::Pointer,
-            Class::Floats if bytes <= 4 => Type::F32,
-            Class::Floats => Type::Vector(Lane::F32, 2),
-            Class::Sse | Class::SseUpper => Type::F64,
-            _ => Type::integer(bytes.min(8).next_power_of_two()).expect("an eightbyte fits an integer"),
-        };
-        Ok(match classes {
-            [Class::X87, Class::X87Upper] => Shape::Parts(Type::F80, None, extent),
-            [Class::Sse, Class::SseUpper] => Shape::Parts(Type::Vector(Lane::F64, 2), None, extent),
-            [Class::Memory | Class::X87 | Class::Empty, _] | [_, Class::Memory | Class::X87Upper] => {
-                Shape::Memory(extent)
-            }
-            [first, Class::Empty] => Shape::Parts(register(first, extent.size), None, extent),
-            [first, second] => Shape::Parts(register(first, 8), Some(register(second, extent.size - 8)), extent),
-        })
-    }
-
-    /// Merges into `classes` those of a value that lies at `offset` in an aggregate of at most 16 bytes.
-    fn classify(&mut self, ty: model::Type, offset: u64, classes: &mut [Class; 2]) -> Checked<()> {
-        let Extent { size, align } = self.extent(ty)?;
-        let own = match ty.base_kind() {
-            _ if size == 0 => return Ok(()),
-            TypeKind::Array(element, length) => {
-                return (0..length)
-                    .try_for_each(|index| self.classify(element, offset + index * (size / length), classes));
-            }
-            TypeKind::Struct(aggregate) => match self.checker.layout(aggregate)?.fields {
-                [] => [Class::Memory; 2],
-                fields => {
-                    return fields.iter().try_for_each(|field| match field.bit_field.get() {
-                        Some(bits) => {
-                            let byte = offset + field.offset.get() + u64::from(bits.shift / 8);
-                            self.classify(self.model.basic(Basic::Ubyte), byte, classes)
-                        }
-                        None => self.classify(field.ty(), offset + field.offset.get(), classes),
-                    });
-                }
-            },
-            _ if !offset.is_multiple_of(align.into()) => [Class::Memory; 2],
-            TypeKind::Basic(basic) => match basic.component() {
-                Basic::Float => [Class::Floats; 2],
-                Basic::Double => [Class::Sse; 2],
-                Basic::Real => [Class::X87, Class::X87Upper],
-                _ => [Class::Integer; 2],
-            },
-            TypeKind::Vector(_) => [Class::Sse, Class::SseUpper],
-            TypeKind::Slice(_) => [Class::Integer, Class::Pointer],
-            _ => [Class::Pointer; 2],
-        };
-        let covered = classes.iter_mut().take((offset + size).div_ceil(8) as usize).skip((offset / 8) as usize);
-        covered.zip(own).for_each(|(class, own)| *class = class.merge(own));
-        Ok(())
+        let mut registers = registers_of(self.checker, ty)?.into_iter().map(|register| match register {
+            Register::Integer(bytes) => Type::integer(bytes).expect("an eightbyte fits an integer"),
+            Register::Pointer => Type::Pointer,
+            Register::Float => Type::F32,
+            Register::FloatPair => Type::Vector(Lane::F32, 2),
+            Register::Double => Type::F64,
+            Register::Vector => Type::Vector(Lane::F64, 2),
+            Register::Extended => Type::F80,
+        });
+        Ok(registers.next().map_or(Shape::Memory(extent), |first| Shape::Parts(first, registers.next(), extent)))
     }
 
     /// The convention of a function of this signature, with the types of any variadic arguments.
@@ -333,24 +252,5 @@ impl Emitter<'_> {
             (_, Shape::Scalar(parameter)) => !matches!(parameter.ty, Type::Vector(..)),
             _ => false,
         }
-    }
-
-    /// The types that describe a struct's eightbytes to `va_arg`. One that travels in memory has none.
-    pub fn eightbyte_types(&mut self, ty: model::Type) -> Checked<[Option<model::Type>; 2]> {
-        let Shape::Parts(first, second, extent) = self.shape(Handling::Memory, ty)? else { return Ok([None; 2]) };
-        let model = self.model;
-        let describe = |register| match register {
-            Type::I8 => model.basic(Basic::Byte),
-            Type::I16 => model.basic(Basic::Short),
-            Type::I32 => model.int(),
-            Type::F32 => model.basic(Basic::Float),
-            Type::F80 => model.basic(Basic::Real),
-            Type::Vector(Lane::F64, _) if extent.size > 8 => {
-                model.plain(TypeKind::Vector(model.array_of(model.basic(Basic::Double), 2)))
-            }
-            Type::F64 | Type::Vector(..) => model.basic(Basic::Double),
-            _ => model.basic(Basic::Long),
-        };
-        Ok([Some(describe(first)), second.map(describe)])
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use martite_machine::{Body, Definition, Linkage, ObjectId, Program, Symbol, SymbolKind, SymbolTable};
 use martite_model::{
-    Aggregate, Checked, Checker, Diagnostic, Evaluator, Func, Model, Module, Reported, Span, Type, TypeKind,
+    Aggregate, Checked, Checker, Diagnostic, Evaluator, Func, Model, Module, Reported, Span, Type, TypeKind, Var,
 };
 use rustc_hash::FxHashMap;
 
@@ -101,6 +101,9 @@ impl<'a> Emitter<'a> {
         }
         let (symbol, home) = self.name_item(item)?;
         self.named.insert(item, symbol);
+        if let Item::Global(var) = item {
+            self.offer_initializers(var)?;
+        }
         let job = Job { item, symbol, home, span: self.span };
         match self.dormant.remove(&symbol) {
             Some(dormant) => self.queue.push_back(dormant),
@@ -113,6 +116,18 @@ impl<'a> Emitter<'a> {
             symbol.make_optional();
         }
         Ok(symbol)
+    }
+
+    /// A template may reach its argument's initialiser by declaring an `extern` variable with that symbol's name.
+    fn offer_initializers(&mut self, var: Var) -> Checked<()> {
+        let Some(instance) = var.instance().filter(|_| var.extras().mangled_name.is_some()) else { return Ok(()) };
+        let aggregates = instance.arguments.iter().filter_map(|argument| argument.as_type()?.aggregate());
+        for aggregate in aggregates.filter(|it| !it.is_opaque && !it.is_interface()) {
+            if self.home_of(aggregate.into()) != Home::Elsewhere {
+                self.offer(Item::Initializer(aggregate))?;
+            }
+        }
+        Ok(())
     }
 
     /// A function of the C library or of druntime.
@@ -190,6 +205,11 @@ impl<'a> Emitter<'a> {
             }
         }
         self.program
+    }
+
+    /// Whether the runtime has a use for `ModuleInfo` or `TypeInfo_Class`.
+    pub fn runtime_has(&mut self, name: &str) -> Checked<bool> {
+        Ok(!self.model.options.better_c && self.checker.runtime_declares(name)?)
     }
 
     pub fn runtime_class(&mut self, name: &'static str) -> Checked<Aggregate> {

@@ -80,7 +80,7 @@ impl Emitter<'_> {
         for (&module, contents) in roots.iter().zip(&contents) {
             self.span = module.span;
             self.add_loader_calls(self.objects[&module], contents)?;
-            if !self.model.options.better_c && !contents.omits_module_info {
+            if !contents.omits_module_info && self.runtime_has("ModuleInfo")? {
                 self.add_module_info(module, contents)?;
             }
         }
@@ -139,7 +139,7 @@ impl Emitter<'_> {
             Symbol::Aggregate(class) if class.is_reference() => {
                 let instances =
                     [Item::Initializer(class), Item::Vtable(class)].into_iter().filter(|_| !class.is_interface());
-                instances.chain((!self.model.options.better_c).then_some(Item::ClassInfo(class))).collect()
+                instances.chain(self.runtime_has("TypeInfo_Class")?.then_some(Item::ClassInfo(class))).collect()
             }
             Symbol::Aggregate(aggregate) if !self.checker.is_zero_initialized(aggregate.ty())? => {
                 vec![Item::Initializer(aggregate)]
@@ -234,8 +234,8 @@ impl Emitter<'_> {
         if imports.is_empty() && flags & !(flag::UNITTEST | flag::INDEPENDENT_CONSTRUCTOR) == flag::CURRENT_LAYOUT {
             flags |= flag::STANDALONE;
         }
-        let classes =
-            contents.local_classes.iter().map(|&class| self.symbol(Item::ClassInfo(class))).collect::<Checked<_>>()?;
+        let listed = if self.runtime_has("TypeInfo_Class")? { &contents.local_classes[..] } else { &[] };
+        let classes = listed.iter().map(|&class| self.symbol(Item::ClassInfo(class))).collect::<Checked<_>>()?;
         for (flag, list) in [(flag::IMPORTS, imports), (flag::CLASSES, classes)] {
             if !list.is_empty() {
                 flags |= flag;

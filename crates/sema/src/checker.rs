@@ -129,6 +129,11 @@ impl Checker for Sema {
         )
     }
 
+    fn runtime_declares(&mut self, name: &str) -> Checked<bool> {
+        let (object, name) = (self.object_module(), self.name(name));
+        Ok(self.find_declared(object.into(), name)?.is_some())
+    }
+
     fn runtime_class(&mut self, name: &str, span: Span) -> Checked<Aggregate> {
         self.object_class(name, span)
     }

@@ -58,10 +58,10 @@ impl Func {
         if let Context::This(aggregate) = self.context.get() { Some(aggregate) } else { None }
     }
 
-    /// `main` at module level, with D linkage.
+    /// `main` at module level, with D or C++ linkage.
     pub fn is_d_main(self) -> bool {
         self.name.as_str() == "main"
-            && self.linkage.get() == crate::Linkage::D
+            && matches!(self.linkage.get(), crate::Linkage::D | crate::Linkage::Cpp)
             && self.instance().is_none()
             && matches!(self.owner(), Some(Symbol::Module(_)))
     }

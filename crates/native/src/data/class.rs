@@ -52,14 +52,14 @@ impl Emitter<'_> {
         Ok(image)
     }
 
-    fn has_class_info(&self, class: Aggregate) -> bool {
-        !class.is_cpp() && !self.model.options.better_c
+    fn has_class_info(&mut self, class: Aggregate) -> Checked<bool> {
+        Ok(!class.is_cpp() && self.runtime_has("TypeInfo_Class")?)
     }
 
     pub(super) fn vtable(&mut self, class: Aggregate) -> Checked<Image> {
         let shape = self.checker.class_shape(class)?;
         let mut image = self.table(shape.vtable.len());
-        if self.has_class_info(class) {
+        if self.has_class_info(class)? {
             image.write_entry(0, self.symbol(Item::ClassInfo(class))?);
         }
         // Nothing is ever an instance of an abstract class alone.
@@ -73,7 +73,7 @@ impl Emitter<'_> {
         let shape = self.checker.class_shape(class)?;
         let table = &shape.interface_tables[index];
         let mut image = self.table(table.methods.len());
-        if self.has_class_info(table.interface) {
+        if self.has_class_info(table.interface)? {
             let position = shape.interface_tables.iter().filter(|other| other.offset < table.offset).count();
             image.write_entry(0, self.interface_record(class, position)?);
         }

@@ -91,8 +91,8 @@ impl Emitter<'_> {
             ]);
             let class = self.runtime_class("TypeInfo_Struct")?;
             if self.target.family == Family::SystemV && self.find_field(class, "m_arg1")?.is_some() {
-                let eightbytes = ["m_arg1", "m_arg2"].into_iter().zip(self.eightbyte_types(ty)?);
-                fields.extend(eightbytes.filter_map(|(name, ty)| Some((name, Field::TypeInfo(ty?)))));
+                let eightbytes = ["m_arg1", "m_arg2"].into_iter().zip(model::registers_of(self.checker, ty)?);
+                fields.extend(eightbytes.map(|(name, register)| (name, Field::TypeInfo(register.ty(self.model)))));
             }
         }
         self.record("TypeInfo_Struct", &fields)

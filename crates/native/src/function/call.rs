@@ -20,11 +20,6 @@ pub(super) enum HookArgument {
     Place(Value, model::Type),
 }
 
-/// Whether registers of these types cover no more than `size` bytes.
-fn fits_exactly(first: Type, second: Option<Type>, size: u64) -> bool {
-    Shape::parts(first, second).all(|(ty, offset)| offset + u64::from(ty.bits().unwrap_or(64) / 8) <= size)
-}
-
 impl Translator<'_, '_> {
     pub(super) fn call(&mut self, call: &ir::Call) -> Checked<Held> {
         let callee = match self.source.origin(call.callee) {
@@ -63,7 +58,7 @@ impl Translator<'_, '_> {
                 Shape::StackedPair(_) => registers.push(self.spill(argument)),
                 Shape::Parts(first, second, extent) => {
                     let mut address = argument.scalar();
-                    if !fits_exactly(first, second, extent.size) {
+                    if !self.has_room_for_parts(first, second, extent, address) {
                         let original = std::mem::replace(&mut address, self.room_for_registers(extent));
                         self.builder.copy(address.into(), original.into(), extent.size, 1);
                     }
@@ -77,7 +72,9 @@ impl Translator<'_, '_> {
         let results = self.builder.call(callee, convention.signature, &registers, self.unwind);
         match (convention.result, result_address) {
             (Shape::Scalar(_) | Shape::Pair(_), _) => return Held::of(&results),
-            (Shape::Parts(first, second, extent), Some(address)) if fits_exactly(first, second, extent.size) => {
+            (Shape::Parts(first, second, extent), Some(address))
+                if self.has_room_for_parts(first, second, extent, address) =>
+            {
                 self.store_parts(first, second, &results, address.into());
             }
             (Shape::Parts(first, second, extent), Some(address)) => {
@@ -90,10 +87,20 @@ impl Translator<'_, '_> {
         Held::Nothing
     }
 
-    /// A slot for an aggregate, long enough to take its last register whole.
-    pub(super) fn room_for_registers(&mut self, extent: Extent) -> Value {
-        let register = extent.size.next_power_of_two().min(8);
-        self.builder.slot(extent.size.next_multiple_of(register), extent.align.max(register as u32))
+    /// Whether whole registers of these types may be moved to and from the aggregate at `address`.
+    fn has_room_for_parts(&self, first: Type, second: Option<Type>, extent: Extent, address: Value) -> bool {
+        let fits = |(ty, offset): (Type, u64)| offset + u64::from(ty.bits().unwrap_or(64) / 8) <= extent.size;
+        Shape::parts(first, second).all(fits) || self.padded_slots.get(&address) == Some(&extent.size)
+    }
+
+    /// A slot that is long enough to take its last register whole, if its contents could travel in registers.
+    pub(super) fn room_for_registers(&mut self, Extent { size, align }: Extent) -> Value {
+        let padded = if (1..16).contains(&size) { size.next_power_of_two() } else { size };
+        let slot = self.builder.slot(padded, align.max(1));
+        if padded != size {
+            self.padded_slots.insert(slot, size);
+        }
+        slot
     }
 
     pub(super) fn load_parts(&mut self, first: Type, second: Option<Type>, address: Address) -> SmallVec<[Value; 2]> {

@@ -129,6 +129,7 @@ impl Emitter<'_> {
             slots: vec![None; source.slots.len()],
             blocks: vec![None; source.blocks.len()],
             forwarded: Vec::new(),
+            padded_slots: Default::default(),
             result: convention.result,
             checks_bounds: match model.options.checks.bounds {
                 BoundsChecks::On => true,

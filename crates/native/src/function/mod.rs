@@ -18,6 +18,7 @@ use martite_machine::{
     self as machine, BlockId, Comparison, FunctionBuilder, Instruction, Position, Terminator, Type, Value,
 };
 use martite_model::{Checked, ExprKind, Func, Model, Span};
+use rustc_hash::FxHashMap;
 
 use crate::abi::Shape;
 use crate::emitter::Emitter;
@@ -37,6 +38,8 @@ struct Translator<'a, 'e> {
     blocks: Vec<Option<BlockId>>,
     /// By slot: for one that only ever holds one value, that value, or `Nothing` until it is stored.
     forwarded: Vec<Option<Held>>,
+    /// The slots that end in padding, with the size of what they hold.
+    padded_slots: FxHashMap<Value, u64>,
     result: Shape,
     checks_bounds: bool,
     is_naked: bool,

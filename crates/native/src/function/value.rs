@@ -6,6 +6,7 @@ use martite_model::{self as model, Checked, Expr};
 use smallvec::SmallVec;
 
 use super::Translator;
+use crate::abi::Extent;
 use crate::data::Pointer;
 use crate::emitter::Emitter;
 
@@ -71,9 +72,9 @@ impl Translator<'_, '_> {
                 None => self.builder.constant(ty, 0).into(),
             },
             Origin::Slot(id) => {
-                let slot = self.source.slots[id.0 as usize];
-                (*self.slots[id.0 as usize].get_or_insert_with(|| self.builder.slot(slot.size, slot.align.max(1))))
-                    .into()
+                let ir::Slot { size, align, .. } = self.source.slots[id.0 as usize];
+                let slot = self.slots[id.0 as usize].unwrap_or_else(|| self.room_for_registers(Extent { size, align }));
+                (*self.slots[id.0 as usize].insert(slot)).into()
             }
             Origin::Function(func) => self.builder.address_of(self.emitter.function_address(func)?).into(),
         };

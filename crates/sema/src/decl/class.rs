@@ -43,7 +43,12 @@ impl Sema {
             class.linkage.set(Linkage::Cpp);
         }
         let is_object = class.name.as_str() == "Object" && class.parent == Some(self.object_module().into());
-        if class.kind == AggregateKind::Class && class.base.get().is_none() && !class.is_cpp() && !is_object {
+        if class.kind == AggregateKind::Class
+            && class.base.get().is_none()
+            && !class.is_cpp()
+            && !is_object
+            && self.runtime_declares("Object")?
+        {
             class.base.set(Some(self.object_class("Object", class.span)?));
         }
         Ok(())
@@ -132,7 +137,11 @@ impl Sema {
         self.bases(class)?;
         let mut vtable: Vec<Option<Func>> = match class.base.get() {
             Some(base) => self.shape_of(base)?.vtable.to_vec(),
-            None if class.is_cpp() => Vec::new(),
+            // A C++ class with no base shares its table with its first interface.
+            None if class.is_cpp() => match class.interfaces.get().first().filter(|_| !class.is_interface()) {
+                Some(&first) => self.shape_of(first)?.vtable.to_vec(),
+                None => Vec::new(),
+            },
             None => vec![None],
         };
         if class.is_interface() {
@@ -193,7 +202,11 @@ impl Sema {
         let slot = self.best_slot(
             overridable,
             method.name,
-            |sema, other| sema.is_covariant(method.signature(), other.signature()),
+            |sema, other| {
+                // A `@__future` method is overridden only on request.
+                (!other.has(Storage::FUTURE) || method.has(Storage::OVERRIDE))
+                    && sema.is_covariant(method.signature(), other.signature())
+            },
             method,
         );
         match slot {

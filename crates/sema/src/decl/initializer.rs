@@ -172,7 +172,10 @@ impl Sema {
                 Some(index) => index,
                 None => fail!(self, span, "no-such-member", "`{}` has no field `{name}`", aggregate.name),
             },
-            None => *next,
+            // A bit field with no name is only padding.
+            None => {
+                *next + fields.iter().skip(*next).take_while(|field| field.name.as_str().starts_with("__anon")).count()
+            }
         };
         if index >= fields.len() {
             fail!(self, span, "too-many-initializers", "`{}` has only {} fields", aggregate.name, fields.len());

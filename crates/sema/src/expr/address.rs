@@ -88,7 +88,8 @@ impl Sema {
         is_direct: bool,
     ) -> Checked<Expr> {
         let Some(this) = this.filter(|_| func.this_aggregate().is_some()) else {
-            return self.function_value(scope, span, func);
+            let effect = this.filter(|&this| !super::value::is_repeatable(this) && !scope.is(ScopeFlags::NOT_RUN));
+            return self.function_value(scope, span, func).map(|address| self.after(effect, address));
         };
         self.use_function(scope, span, func)?;
         let ty = self.complete_function_type(func)?;

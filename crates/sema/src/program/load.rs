@@ -139,7 +139,8 @@ impl Sema {
             }
         };
         let imported = module;
-        let module = parsed.syntax.header.map_or(module, |header| self.module_named(header.path));
+        // A file with no `module` declaration is in no package, wherever it was found.
+        let module = self.module_named(parsed.syntax.header.map_or(&[module.name], |header| header.path));
         let (name, state) = (module.qualified_name(), self.module_state(module));
         if module != imported {
             if module.is_root.get() {

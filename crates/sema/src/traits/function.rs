@@ -90,7 +90,7 @@ impl Sema {
                 let signature = self.only_signature(query)?;
                 let is_aggregate = signature.result.as_struct().is_some() || signature.result.array_length().is_some();
                 let in_memory =
-                    !signature.returns_ref() && is_aggregate && self.argument_types(signature.result)?.is_empty();
+                    !signature.returns_ref() && is_aggregate && registers_of(self, signature.result)?.is_empty();
                 self.verdict(query, in_memory)
             }
             "getVirtualIndex" => {

@@ -117,8 +117,8 @@ impl Sema {
                 return Ok(Some(Entity::Sequence(self.m.slice(&bases))));
             }
             (IsKeyword::ArgTypes, _) => {
-                let types = self.argument_types(subject)?;
-                return Ok(Some(Entity::Sequence(self.m.collect(types.into_iter().map(Entity::Type)))));
+                let types = registers_of(self, subject)?.into_iter().map(|register| Entity::Type(register.ty(self.m)));
+                return Ok(Some(Entity::Sequence(self.m.collect(types))));
             }
             _ => None,
         };

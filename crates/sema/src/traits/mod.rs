@@ -1,6 +1,5 @@
 //! `__traits` and `is`: questions that a program asks about itself.
 
-mod argument_types;
 mod function;
 mod is;
 mod member;
