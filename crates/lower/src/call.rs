@@ -63,6 +63,14 @@ impl Lowerer<'_> {
         self.call_directly(method, Some(this), arguments).map(drop)
     }
 
+    /// Calls a method that takes nothing through the object's vtable.
+    pub(crate) fn call_virtually(&mut self, method: Func, object: Value) -> Checked<()> {
+        let (callee, signature) = (self.compute(Form::Pointer, Op::Virtual(method, object)), method.signature());
+        let call =
+            ir::Call { callee, signature, result_address: None, context: Some(object), arguments: Arguments::new() };
+        self.emit_call(call).map(drop)
+    }
+
     pub(crate) fn call_directly(
         &mut self,
         func: Func,

@@ -64,7 +64,12 @@ impl Lowerer<'_> {
             let Some(destructor) = self.checker.destructor(class)? else { return Ok(()) };
             let (exists, done) = (self.is_not_zero(object), self.new_block());
             self.continue_if(exists, done);
-            self.call_method(destructor, object.into(), None)?;
+            self.checker.class_shape(class)?;
+            if destructor.vtable_slot.get().is_some() {
+                self.call_virtually(destructor, object)?;
+            } else {
+                self.call_method(destructor, object.into(), None)?;
+            }
             self.fall_into(done);
             return Ok(());
         }

@@ -24,6 +24,8 @@ pub struct Options {
     pub checks: RunTimeChecks,
     pub check_action: CheckAction,
     pub previews: Previews,
+    /// `-revert=dtorfields`: a constructor that throws leaves its fields alone.
+    pub reverts_field_destruction: bool,
     pub warnings: Strictness,
     pub deprecations: Strictness,
     pub ignore_unknown_pragmas: bool,

@@ -33,6 +33,7 @@ impl Sema {
         if let Some(destructor) = self.special_members(aggregate)?.field_destructor
             && !func.signature().attributes.contains(Storage::NOTHROW)
             && !destructor.has(Storage::DISABLE)
+            && !self.m.options.reverts_field_destruction
         {
             self.use_function(scope, span, destructor)?;
             let call = self.direct_call(span, destructor, Some(self.paint(this, aggregate.ty())), &[]);

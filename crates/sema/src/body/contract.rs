@@ -2,6 +2,8 @@
 //!
 //! An inherited contract is checked anew as part of each override, with the names of the function that wrote it.
 
+use martite_model::Previews;
+
 use crate::prelude::*;
 use crate::stmt::{JumpKind, body_of};
 
@@ -47,22 +49,34 @@ impl Sema {
         }
         let (span, mut chain) = (func.span, SmallVec::new());
         self.contract_chain(func, &mut chain)?;
-        let mut either: Option<Stmt> = None;
+        let (mut either, mut own): (Option<Stmt>, _) = (None, None);
+        let is_inclusive = chain.len() > 1 && self.m.options.previews.contains(Previews::INCLUSIVE_IN_CONTRACTS);
         for &writer in chain.iter().rev() {
             let inner = self.contract_scope(scope, writer, params);
             let contracts = self.contracts_of(writer).iter().filter(|contract| is_precondition(contract));
             let checks =
                 contracts.map(|contract| self.check_scoped(inner, contract.body)).collect::<Checked<Vec<_>>>()?;
             let all = self.block(span, &checks);
-            either = Some(match either {
-                None => all,
-                Some(body) => {
-                    let catch = Catch { class: self.runtime_class("Throwable", span)?, var: None, body };
-                    self.m.stmt(span, StmtKind::Try(all, self.m.slice(&[catch])))
-                }
-            });
+            if is_inclusive && writer == func {
+                own = Some(all);
+            } else {
+                either = Some(either.map_or(Ok(all), |rest| self.or_else(all, rest))?);
+            }
+        }
+        if let Some((own, inherited)) = own.zip(either) {
+            let (at, message) =
+                (self.contracts_of(func)[0].span, "Logic error: in-contract was tighter than parent in-contract");
+            let failure = ExprKind::Assert(self.bool_expr(at, false), Some(self.string_expr(at, message)));
+            let failure = self.expr_stmt(self.m.expr(at, self.m.noreturn(), failure));
+            either = Some(self.or_else(own, self.block(span, &[inherited, failure]))?);
         }
         Ok(either.map(|either| self.m.stmt(span, StmtKind::Contract(ContractKind::Precondition, either))))
+    }
+
+    /// Runs `body` if `attempt` throws.
+    fn or_else(&mut self, attempt: Stmt, body: Stmt) -> Checked<Stmt> {
+        let catch = Catch { class: self.runtime_class("Throwable", attempt.span)?, var: None, body };
+        Ok(self.m.stmt(attempt.span, StmtKind::Try(attempt, self.m.slice(&[catch]))))
     }
 
     /// The variable that shows the result, and the checks.

@@ -35,9 +35,23 @@ impl Sema {
                 self.yields_unique(scope, call, Some(expr.ty), wanted) && self.defaults_convert(scope, expr.ty, wanted)
             }
             ExprKind::NewClass(new) => {
+                // An immutable constructor may store what is immutable.
+                let is_fitting = |call: &Call| {
+                    call.signature().this != Qualifiers::IMMUTABLE || Qualifiers::IMMUTABLE.converts_to(wanted)
+                };
                 new.contexts.is_empty()
-                    && new.constructor.is_none_or(|call| self.yields_unique(scope, call, None, wanted))
+                    && new
+                        .constructor
+                        .is_none_or(|call| is_fitting(call) && self.yields_unique(scope, call, None, wanted))
                     && self.defaults_convert(scope, expr.ty, wanted)
+            }
+            ExprKind::NewValue(value, _)
+                if value.ty.as_struct().is_some_and(|it| matches!(it.context.get(), Context::Frame(_))) =>
+            {
+                false
+            }
+            ExprKind::NewValue(Expr(&ExprData { kind: ExprKind::Constructed(_, call), ty, .. }), None) => {
+                self.yields_unique(scope, call, None, wanted) && self.defaults_convert(scope, ty, wanted)
             }
             ExprKind::NewValue(value, None) => {
                 self.expr_converts(scope, value, self.m.requalify(value.ty, wanted)).is_some()

@@ -153,6 +153,9 @@ impl Sema {
         for method in self.declared_members(class.into())?.into_iter().filter_map(Symbol::as_func) {
             self.place_method(class, method, &mut vtable, inherited)?;
         }
+        if class.is_cpp() && !class.is_interface() {
+            self.place_destructor(class, &mut vtable, false)?;
+        }
         let mut interface_tables = Vec::new();
         if !class.is_interface() {
             for ancestor in class.lineage().collect::<Vec<_>>().into_iter().rev() {
@@ -171,6 +174,19 @@ impl Sema {
         }))
     }
 
+    /// Puts the whole destructor of a C++ class into its two slots, which a declared destructor introduces.
+    fn place_destructor(&mut self, class: Aggregate, vtable: &mut Vec<Option<Func>>, is_declared: bool) -> Checked<()> {
+        let is_destructor = |slot: &Option<Func>| slot.is_some_and(|func| func.kind != FuncKind::Plain);
+        let known = vtable.iter().position(is_destructor);
+        let Some(first) = known.or(is_declared.then_some(vtable.len())) else { return Ok(()) };
+        let Some(destructor) = self.special_members(class)?.destructor else { return Ok(()) };
+        self.signature_type(destructor)?;
+        destructor.vtable_slot.set(Some(first as u32));
+        vtable.resize(vtable.len().max(first + 2), None);
+        vtable[first..first + 2].fill(Some(destructor));
+        Ok(())
+    }
+
     fn place_method(
         &mut self,
         class: Aggregate,
@@ -179,14 +195,7 @@ impl Sema {
         inherited: usize,
     ) -> Checked<()> {
         if method.kind == FuncKind::Destructor && class.is_cpp() && !method.has(Storage::FINAL) {
-            let slots: Vec<usize> = (0..inherited)
-                .filter(|&slot| vtable[slot].is_some_and(|other| other.kind == FuncKind::Destructor))
-                .collect();
-            self.signature_type(method)?;
-            method.vtable_slot.set(Some(slots.first().copied().unwrap_or(vtable.len()) as u32));
-            slots.iter().for_each(|&slot| vtable[slot] = Some(method));
-            vtable.extend([Some(method); 2].iter().filter(|_| slots.is_empty()));
-            return Ok(());
+            return self.place_destructor(class, vtable, true);
         }
         if method.kind != FuncKind::Plain
             || method.this_aggregate().is_none()

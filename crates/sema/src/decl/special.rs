@@ -87,9 +87,18 @@ impl Sema {
             Generated::FieldDestructor,
             &mut special,
         )?;
-        let mut destructors: Vec<Func> =
-            special.field_destructor.into_iter().chain(written(FuncKind::Destructor)).collect();
+        let mut destructors = written(FuncKind::Destructor);
         destructors.reverse();
+        // A destructor that C++ defines does everything; one that D defines for C++ must do as much.
+        if aggregate.linkage.get() != Linkage::Cpp || destructors.iter().all(|destructor| destructor.has_body) {
+            destructors.extend(special.field_destructor);
+            if aggregate.is_reference() {
+                self.bases(aggregate)?;
+                if let Some(base) = aggregate.base.get().filter(|base| base.is_cpp()) {
+                    destructors.extend(self.special_members(base)?.destructor);
+                }
+            }
+        }
         special.destructor = self.combined(aggregate, "__aggrDtor", "__xdtor", &destructors, &mut special)?;
         let invariants = written(FuncKind::Invariant);
         if !invariants.is_empty() {

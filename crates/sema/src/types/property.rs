@@ -252,7 +252,14 @@ impl Sema {
         {
             return Ok(Some(this));
         }
-        Ok(Some(self.field_expr(span, value, field)))
+        let outer = self.field_expr(span, value, field);
+        // The field may be inherited from a class that is nested in a base of this one's outer class.
+        Ok(Some(match class.owner().and_then(Symbol::as_aggregate).zip(outer.ty.as_class()) {
+            Some((own, base)) if own != base && own.derives_from(base) => {
+                self.paint(outer, self.m.qualify(own.ty(), outer.ty.qualifiers))
+            }
+            _ => outer,
+        }))
     }
 
     /// The fields that `.tupleof` lists: a struct's context is among them.

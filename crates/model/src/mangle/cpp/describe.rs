@@ -122,7 +122,10 @@ impl<'a> Describer<'a> {
             _ => namespaces.iter().fold(None, |scope, name| Some(Node::name_in(scope, name.as_str()))),
         };
         if let Some(model) = extras.mangled_like {
-            own_instance = self.named(model.into())?.1;
+            own_instance = match model.parent {
+                Some(Symbol::Instance(instance)) if !instance.is_mixin => Some(instance),
+                _ => None,
+            };
         }
         let name = extras.mangled_name.unwrap_or(extras.mangled_like.map_or(symbol.name, |model| model.name).as_str());
         Ok((Named { scope: scope.map(Box::new), name, tags: self.tags(symbol)? }, own_instance))
@@ -130,13 +133,17 @@ impl<'a> Describer<'a> {
 
     fn tags(&mut self, symbol: Symbol) -> Checked<Vec<String>> {
         let mut tags = Vec::new();
-        for attribute in self.checker.user_attributes(symbol)? {
-            if let Entity::Value(value) = attribute
-                && value.0.ty.aggregate().is_some_and(|it| {
-                    it.name.as_str() == "gnuAbiTag"
-                        && Symbol::from(it).module().qualified_name().to_string() == "core.attribute"
+        for &attribute in self.checker.user_attributes(symbol)? {
+            let value = match attribute {
+                Entity::Value(value) => Some(value.0),
+                Entity::Symbol(Symbol::Var(var)) if var.kind == VarKind::Constant => self.checker.initial_value(var)?,
+                _ => None,
+            };
+            if let Some(value) = value
+                && value.ty.aggregate().is_some_and(|it| {
+                    it.name.as_str() == "gnuAbiTag" && Symbol::from(it).module().qualified_name() == "core.attribute"
                 })
-                && let ExprKind::StructLiteral([Some(list)]) = value.0.kind
+                && let ExprKind::StructLiteral([Some(list)]) = value.kind
                 && let ExprKind::ArrayLiteral(elements) = list.kind
             {
                 tags.extend(elements.iter().filter_map(|element| match element.kind {

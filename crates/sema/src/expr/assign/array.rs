@@ -59,6 +59,7 @@ impl Sema {
         }
         let source = match value.kind {
             _ if is_copy => self.slice_operand(scope, value, element)?,
+            ExprKind::String(_) if !element.is_void() => self.slice_operand(scope, value, element)?,
             _ => self.convert(
                 scope,
                 value,

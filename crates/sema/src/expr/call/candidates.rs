@@ -208,6 +208,13 @@ impl Sema {
         }
         let by_template = match (left.template, right.template) {
             (Some((own, _)), Some((other, _))) if own != other => self.compare_templates(own, other),
+            // A template that is specialised throughout is as good as a function.
+            (Some((template, _)), None) | (None, Some((template, _)))
+                if let params @ [_, ..] = self.template_state(template).syntax.params
+                    && params.iter().all(|param| param.specialization.is_some()) =>
+            {
+                Ordering::Equal
+            }
             (own, other) => other.is_some().cmp(&own.is_some()),
         };
         by_template

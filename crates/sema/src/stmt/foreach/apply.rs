@@ -77,7 +77,21 @@ impl Sema {
             let level = fits.min()?.when(params.len() == written.len());
             level.is_some().then_some(((receiver.is_some(), level, receiver), params))
         });
-        if let Some((_, params)) = candidates.min_by_key(|candidate| std::cmp::Reverse(candidate.0)) {
+        let candidates: Vec<_> = candidates.collect();
+        if let Some(&(rank, params)) = candidates.iter().min_by_key(|candidate| std::cmp::Reverse(candidate.0)) {
+            let differs = |other: &[Param]| {
+                params.iter().zip(other).zip(&written).any(|((own, other), written)| {
+                    written.is_none() && self.m.deeply_unqualified(own.ty) != self.m.deeply_unqualified(other.ty)
+                })
+            };
+            if candidates.iter().any(|other| other.0 == rank && differs(other.1)) {
+                fail!(
+                    self,
+                    head.span,
+                    "cannot-infer",
+                    "the overloads disagree about the types of these `foreach` variables"
+                );
+            }
             return Ok(params.iter().map(|param| Param::of(param.ty, param.storage)).collect());
         }
         let params = written.into_iter().map(|ty| Some(Param::of(ty?, Storage::REF))).collect::<Option<_>>();

@@ -78,6 +78,12 @@ impl Sema {
             Operand::Type(ty) if let Some(method) = self.apply_method(head, ty, operand)? => {
                 return Ok(Iterable::Apply(method));
             }
+            Operand::Value(Expr(&ExprData {
+                kind: ExprKind::Unresolved(&(methods @ Symbol::Overloads(_), Some(this))),
+                ..
+            })) => {
+                return self.member(scope, span, Operand::Value(this), methods.name).map(Iterable::Apply);
+            }
             _ => self.to_value(scope, syntax.aggregate.span, operand).and_then(|value| self.settle(value))?,
         };
         let (original, mut seen, mut is_sliced) = (value, Vec::new(), false);
@@ -96,15 +102,18 @@ impl Sema {
                 TypeKind::Struct(aggregate) | TypeKind::Class(aggregate) => aggregate,
                 _ => break,
             };
-            if let Some(method) = self.apply_method(head, value.ty, Operand::Value(value))? {
+            let first = self.name(if head.is_reverse { "back" } else { "front" });
+            let is_range = self.find_declared(aggregate.into(), first)?.is_some();
+            if !(is_sliced && is_range)
+                && let Some(method) = self.apply_method(head, value.ty, Operand::Value(value))?
+            {
                 return Ok(Iterable::Apply(method));
             }
             if !is_sliced && let Some(whole) = self.whole_slice(head, aggregate, value)? {
                 (value, is_sliced) = (whole, true);
                 continue;
             }
-            let first = self.name(if head.is_reverse { "back" } else { "front" });
-            if self.find_declared(aggregate.into(), first)?.is_some() {
+            if is_range {
                 return Ok(Iterable::Range(value));
             }
             value = self.alias_this(scope, value).unwrap_or(value);
