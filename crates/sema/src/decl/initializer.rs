@@ -280,10 +280,4 @@ impl Sema {
         }
         Ok(self.paint(value, ty))
     }
-
-    fn is_padding(&self, field: Var) -> bool {
-        self.var_state(field)
-            .is_some_and(|state| matches!(state.syntax, VarSyntax::Declared(ast::Variable { bit_width: Some(_), .. })))
-            && (field.name.as_str().is_empty() || field.name.as_str().starts_with("__BitField"))
-    }
 }
