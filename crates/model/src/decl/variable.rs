@@ -50,6 +50,8 @@ bitflags::bitflags! {
         const FINALIZE = 1 << 3;
         /// A field that shares bytes with another.
         const OVERLAPPED = 1 << 4;
+        /// A field of a union, even its only one. Nothing destroys or postblits it unasked.
+        const IN_UNION = 1 << 15;
         /// A field or global with `= void`.
         const VOID_INITIALIZED = 1 << 5;
         /// The hidden `this` of a method.

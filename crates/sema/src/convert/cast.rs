@@ -186,7 +186,8 @@ impl Sema {
     }
 
     fn is_safe_cast(&mut self, from: Type, to: Type) -> Checked<bool> {
-        if !self.has_pointers(to)? {
+        // Nothing can be read or written through a `void*`.
+        if !self.has_pointers(to)? || to.pointee().is_some_and(Type::is_void) && from.pointee().is_none() {
             return Ok(true);
         }
         let (source, target) = match (from.kind, to.kind) {
@@ -194,7 +195,7 @@ impl Sema {
                 let is_checked = !left.is_cpp() && !right.is_cpp() || self.is_derived(left, right);
                 return Ok(is_checked && from.qualifiers.converts_to(to.qualifiers));
             }
-            (TypeKind::Class(_), TypeKind::Pointer(right)) => return Ok(right.is_void()),
+
             (TypeKind::Slice(left) | TypeKind::Array(left, _), TypeKind::Slice(right))
             | (TypeKind::Pointer(left), TypeKind::Pointer(right)) => (left.base(), right.base()),
             _ => return Ok(false),

@@ -135,8 +135,9 @@ impl Sema {
                 _ => self.collect_fields(self.inner_items(item), false, out)?,
             }
         }
-        if overlaps && out.len() > start + 1 {
-            out[start..].iter().for_each(|field| field.mark(VarFlags::OVERLAPPED));
+        if overlaps {
+            let shared = if out.len() > start + 1 { VarFlags::OVERLAPPED } else { VarFlags::empty() };
+            out[start..].iter().for_each(|field| field.mark(VarFlags::IN_UNION | shared));
         }
         Ok(())
     }

@@ -102,7 +102,7 @@ impl Sema {
 
     fn field_lifetimes(&mut self, draft: &mut Draft, generated: Generated) -> Checked<()> {
         let (span, is_destructor) = (draft.span, matches!(generated, Generated::FieldDestructor));
-        for &field in self.own_fields(draft.this())?.iter().filter(|field| !field.is(VarFlags::OVERLAPPED)) {
+        for &field in self.own_fields(draft.this())?.iter().filter(|field| !field.is(VarFlags::IN_UNION)) {
             let Some(special) = self.special_of(field.ty())? else { continue };
             let place = self.field_expr(span, draft.this(), field);
             let destroy = special.destructor.map(|_| self.m.expr(span, self.m.void(), ExprKind::Destroy(place)));
@@ -140,7 +140,7 @@ impl Sema {
             for &field in self.layout_of(ty.as_struct().expect("only structs are assigned"))?.fields {
                 let (target, value) =
                     (self.field_expr(span, this, field), self.field_expr(span, draft.params[0], field));
-                let assignment = if field.is(VarFlags::OVERLAPPED) {
+                let assignment = if field.is(VarFlags::IN_UNION) {
                     self.m.expr(span, target.ty, ExprKind::Assign(target, value))
                 } else {
                     self.assign(scope, span, target, value)?
@@ -156,7 +156,7 @@ impl Sema {
             let (target, value) =
                 (self.field_expr(draft.span, draft.this(), field), self.field_expr(draft.span, draft.params[0], field));
             let value =
-                if field.is(VarFlags::OVERLAPPED) { value } else { self.pass_value(draft.scope, value, target.ty)? };
+                if field.is(VarFlags::IN_UNION) { value } else { self.pass_value(draft.scope, value, target.ty)? };
             self.emit(&mut draft.statements, self.m.expr(draft.span, target.ty, ExprKind::Construct(target, value)));
         }
         Ok(())

@@ -74,7 +74,7 @@ impl Sema {
                 .is_some_and(|state| matches!(state.syntax, VarSyntax::Declared(syntax) if syntax.init.is_some()));
             special.disables_default_construction |=
                 inner.disables_default_construction && !has_initializer && !aggregate.is_reference();
-            if !field.is(VarFlags::OVERLAPPED) && aggregate.kind != AggregateKind::Union {
+            if !field.is(VarFlags::IN_UNION) && aggregate.kind != AggregateKind::Union {
                 of_fields.push(inner);
             }
         }
@@ -274,7 +274,7 @@ impl Sema {
         let mut is_needed =
             special.destructor.is_some() || special.postblit.is_some() || !special.copy_constructors.is_empty();
         let (mut is_disabled, ty) = (false, aggregate.ty());
-        for &field in self.fields(aggregate)?.iter().filter(|field| !field.is(VarFlags::OVERLAPPED)) {
+        for &field in self.fields(aggregate)?.iter().filter(|field| !field.is(VarFlags::IN_UNION)) {
             if let Some(inner) = field.ty().innermost().as_struct().filter(|inner| !inner.is_opaque)
                 && let Some(assign) = self.identity_assignment(inner)?
             {
