@@ -63,8 +63,14 @@ impl Machine<'_> {
     /// Whether the bytes are a valid value of this type.
     fn can_hold(&mut self, address: Pointer, ty: Type) -> Outcome<bool> {
         Ok(match ty.base_kind() {
-            TypeKind::Pointer(_) => {
-                self.load_pointer(address).map(|it| it == 0 || self.state.memory.kind(it).is_some())?
+            TypeKind::Pointer(pointee) => {
+                let pointer = self.load_pointer(address)?;
+                match self.state.memory.kind(pointer) {
+                    None => pointer == 0,
+                    Some(Kind::Function(_)) => pointee.is_function() || pointee.is_void(),
+                    Some(Kind::Assoc(_)) => false,
+                    Some(_) => !pointee.is_function(),
+                }
             }
             TypeKind::Class(class) => match self.load_pointer(address)? {
                 0 => true,

@@ -163,7 +163,8 @@ impl Sema {
         let mut level = Match::Const;
         for group in layout.fields.chunk_by(|left, right| left.offset == right.offset && right.is(VarFlags::OVERLAPPED))
         {
-            let levels = group.iter().map(|field| {
+            // Of fields that overlap, the first decides.
+            let levels = group.iter().take(1).map(|field| {
                 self.type_converts(
                     self.m.qualify(field.ty(), from.qualifiers),
                     self.m.qualify(field.ty(), to.qualifiers),

@@ -235,7 +235,8 @@ impl Sema {
         if func.has_body
             && (func.instance().is_some()
                 || func.kind == FuncKind::Generated
-                || func.ancestors().any(|outer| matches!(outer, Symbol::Func(_))))
+                || (self.is_literal(func) || Symbol::from(func).module().is_runtime.get())
+                    && func.ancestors().any(|outer| matches!(outer, Symbol::Func(_))))
         {
             self.pending.push(Need::Body(func));
             if let Some(Symbol::Instance(instance)) = func.parent {

@@ -80,6 +80,10 @@ impl Sema {
                 && method.ancestors().any(|outer| outer == aggregate.into())
             {
                 self.function_body(method)?;
+                if !is_trusted && method.has(Storage::INFERABLE) {
+                    // Inferred from inside a template that it uses, it would leave that template without its attributes.
+                    self.complete_function_type(method)?;
+                }
                 if let Some(root) =
                     self.modules.current_root.filter(|_| self.acts_unasked(method.into()) && !self.is_speculating())
                 {

@@ -45,9 +45,11 @@ impl Sema {
             }
             _ => {}
         }
-        if aggregate.is_some() && qualifiers.is_empty() && matches!(func.kind, FuncKind::Plain | FuncKind::Constructor)
+        if aggregate.is_some()
+            && (qualifiers - Qualifiers::INOUT).is_empty()
+            && matches!(func.kind, FuncKind::Plain | FuncKind::Constructor)
         {
-            qualifiers = self.deduced_this_qualifiers(func);
+            qualifiers = qualifiers.with(self.deduced_this_qualifiers(func));
         }
         let this = aggregate.map(|aggregate| self.m.qualify(aggregate.ty(), qualifiers));
         let by_reference = match func.parent {

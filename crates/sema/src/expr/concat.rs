@@ -75,7 +75,16 @@ impl Sema {
             sema.expr_converts(scope, value, sema.m.slice_of(element)) != Match::None
         };
         let peers = [Piece::Slice; 2];
+        let is_null_element = |sema: &mut Self, value: Expr, element| {
+            matches!(value.ty.kind, TypeKind::Null) && sema.direct_type_match(value.ty, element).is_some()
+        };
         match (own, other) {
+            (Some(own), None) if is_null_element(self, right, own) => {
+                return Some((own, [Piece::Slice, Piece::Element]));
+            }
+            (None, Some(other)) if is_null_element(self, left, other) => {
+                return Some((other, [Piece::Element, Piece::Slice]));
+            }
             (Some(own), Some(other)) if own == other => return Some((own, peers)),
             (Some(own), Some(other)) if self.m.unqualified(own) == self.m.unqualified(other) => {
                 // The result is new, so it can be mutable if the elements can be copied out.
@@ -147,7 +156,7 @@ impl Sema {
             Some(own) => {
                 self.copies_into(own, element) || self.expr_converts(scope, value, target.ty.base()) != Match::None
             }
-            None => matches!(value.ty.kind, TypeKind::Null),
+            None => matches!(value.ty.kind, TypeKind::Null) && !self.direct_type_match(value.ty, element).is_some(),
         };
         let is_wider_character = value.ty.is_character()
             && element.is_character()

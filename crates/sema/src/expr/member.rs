@@ -237,6 +237,9 @@ impl Sema {
             Some(aggregate) => match self.find_member(aggregate.into(), name)? {
                 Some(Entity::Symbol(Symbol::Var(member))) => member.kind != VarKind::Field,
                 Some(Entity::Symbol(Symbol::Func(member))) => member.this_aggregate().is_none(),
+                Some(Entity::Sequence(elements)) => !elements
+                    .iter()
+                    .any(|element| matches!(element, Entity::Symbol(Symbol::Var(var)) if var.kind == VarKind::Field)),
                 Some(member) => member.as_type().is_some_and(|inner| inner.as_class().is_none()),
                 None => text == "init",
             },
@@ -255,6 +258,11 @@ impl Sema {
 
     pub(crate) fn spelling(&mut self, scope: Scope, span: Span, operand: Operand) -> Checked<String> {
         Ok(match operand {
+            // A field that was named through a qualified type.
+            Operand::Value(Expr(&ExprData {
+                kind: ExprKind::Field(Expr(&ExprData { kind: ExprKind::Var(stand_in), .. }), field),
+                ..
+            })) if stand_in.parent.is_none() => field.name.to_string(),
             Operand::Value(value) => value.to_string(),
             Operand::Type(ty) => ty.to_string(),
             Operand::Sequence(elements) => Entity::Sequence(elements).to_string(),

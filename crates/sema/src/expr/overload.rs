@@ -43,13 +43,13 @@ impl Sema {
             }
             // Code that never runs may ask whether a key goes `in` a type.
             Operand::Type(ty)
-                if matches!(ty.kind, TypeKind::Assoc { .. })
+                if (matches!(ty.kind, TypeKind::Assoc { .. }) || self.has_operator(ty, "opBinaryRight")?)
                     && scope
                         .function
                         .map_or(scope, |func| self.func_state(func).origin.scope.with(scope.flags))
                         .is(ScopeFlags::UNEVALUATED) =>
             {
-                self.init_expr(expr.span, ty)
+                Ok(self.placeholder(expr.span, ty, false))
             }
             operand => self.to_value(scope, expr.span, operand),
         }

@@ -23,7 +23,7 @@ impl Sema {
     }
 
     #[inline]
-    fn lookup_unless(
+    pub(crate) fn lookup_unless(
         &mut self,
         scope: Scope,
         span: Span,

@@ -287,7 +287,10 @@ impl Sema {
         {
             None => self.instance_state(instance).expanded.is_running(),
             Some(State::Var(state)) => state.ty.is_running() || state.initializer.is_running(),
-            Some(State::Alias(state)) => state.target.is_running(),
+            // It may yet be reassigned.
+            Some(State::Alias(state)) => {
+                state.target.is_running() || self.instance_state(instance).expanded.is_running()
+            }
             Some(_) => false,
         };
         if !is_running || self.instances.asked_again.contains(&(instance.template, instance.arguments)) {
@@ -300,7 +303,10 @@ impl Sema {
                 ast::DeclKind::Variable(variable) if decl.attrs.storage.contains(ast::StorageClasses::MANIFEST) => {
                     is_eponymous |= variable.name == Some(instance.name);
                 }
-                ast::DeclKind::Import(_) | ast::DeclKind::StaticAssert(_) | ast::DeclKind::Template(_) => {}
+                ast::DeclKind::AliasAssign(_)
+                | ast::DeclKind::Import(_)
+                | ast::DeclKind::StaticAssert(_)
+                | ast::DeclKind::Template(_) => {}
                 _ => has_identity = true,
             });
         }

@@ -76,7 +76,16 @@ impl Sema {
     }
 
     fn resolve_inner(&mut self, scope: Scope, ty: &'static ast::Type, inherited: Inherited) -> Checked<Type> {
-        let operand = self.resolve_written(scope, ty, inherited)?;
+        let mut operand = self.resolve_written(scope, ty, inherited)?;
+        if let (Some(hiding), Some(name)) = (operand.callable(), ty.as_identifier())
+            && hiding.symbol.span.start > ty.span.start
+            && self.m.sources.location(hiding.symbol.span).file != self.m.sources.location(ty.span).file
+        {
+            // A function that a mixin adds later does not hide a type from what came before.
+            operand = self
+                .lookup_unless(scope, ty.span, name, |_, entity| entity == Entity::Symbol(hiding.symbol))?
+                .unwrap_or(operand);
+        }
         self.to_type(ty.span, operand)
     }
 
