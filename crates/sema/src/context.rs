@@ -33,6 +33,7 @@ pub struct Sema {
     pub(crate) returned_references: FxHashMap<Func, u64>,
     /// Calls that stand as default arguments.
     pub(crate) default_arguments: FxHashSet<*const ExprData>,
+    pub(crate) growing_sequences: FxHashMap<Alias, crate::decl::alias::GrowingSequence>,
     pub(crate) c_functions: FxHashMap<Name, Func>,
     /// The operand types whose `alias this` is being tried, so that a cycle of them ends.
     pub(crate) alias_this_stack: Vec<(Type, Name)>,
@@ -87,6 +88,7 @@ impl Sema {
             variable_ranges: FxHashMap::default(),
             returned_references: FxHashMap::default(),
             default_arguments: FxHashSet::default(),
+            growing_sequences: FxHashMap::default(),
             c_functions: FxHashMap::default(),
             alias_this_stack: Vec::new(),
             name_counts: FxHashMap::default(),

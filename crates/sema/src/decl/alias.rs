@@ -2,6 +2,28 @@
 
 use crate::prelude::*;
 
+/// Room in the arena for a sequence that is being built. Every length that it has had stays valid.
+#[derive(Default)]
+pub(crate) struct GrowingSequence {
+    room: &'static [Cell<Entity>],
+    used: usize,
+}
+
+impl GrowingSequence {
+    fn append(&mut self, model: &Model, known: &[Entity], more: &[Entity]) -> &'static [Entity] {
+        let is_current = known.len() == self.used && std::ptr::addr_eq(known.as_ptr(), self.room.as_ptr());
+        let length = known.len() + more.len();
+        if !is_current || length > self.room.len() {
+            let padded = |index| Cell::new(known.get(index).copied().unwrap_or(Entity::Sequence(&[])));
+            self.room = model.collect((0..length * 2).map(padded));
+        }
+        self.room[known.len()..].iter().zip(more).for_each(|(slot, &element)| slot.set(element));
+        self.used = length;
+        // SAFETY: a `Cell` has the layout of its content, and no cell before `used` is ever written again.
+        unsafe { std::slice::from_raw_parts(self.room.as_ptr().cast(), length) }
+    }
+}
+
 impl Sema {
     pub(crate) fn new_alias(&mut self, origin: Origin, name: Name, span: Span, syntax: AliasSyntax) -> Alias {
         let alias = Alias(self.m.alloc(AliasData { head: self.new_head(origin.scope, origin.attrs, name, span) }));
@@ -56,8 +78,36 @@ impl Sema {
                 assignment.name
             );
         };
-        let target = self.resolve_alias_target(Origin { scope, attrs: Attrs::NONE }, assignment)?;
+        let target = match self.appended_to(scope, alias, assignment)? {
+            Some(longer) => Entity::Sequence(longer),
+            None => self.resolve_alias_target(Origin { scope, attrs: Attrs::NONE }, assignment)?,
+        };
         self.alias_state(alias).target.set(target);
         Ok(())
+    }
+
+    /// `name = AliasSeq!(name, more)` adds to the sequence in place, so that building one takes linear time.
+    fn appended_to(
+        &mut self,
+        scope: Scope,
+        alias: Alias,
+        assignment: &'static ast::Alias,
+    ) -> Checked<Option<&'static [Entity]>> {
+        let ast::TypeOrExpr::Type(&ast::Type {
+            kind: ast::TypeKind::Named(ast::TypeRoot::Scope, [ast::Segment::Ident(maker)]),
+            ..
+        }) = assignment.target
+        else {
+            return Ok(None);
+        };
+        let Some([ast::TypeOrExpr::Type(first), more @ ..]) = maker.args else { return Ok(None) };
+        if first.as_identifier() != Some(alias.name)
+            || !matches!(self.lookup_template(scope, maker.span, maker.name)?, Some(Operand::Symbol(Symbol::Template(template))) if self.is_pass_through(template))
+        {
+            return Ok(None);
+        }
+        let Entity::Sequence(known) = self.alias_target(alias)? else { return Ok(None) };
+        let more = self.resolve_entities(scope, more)?;
+        Ok(Some(self.growing_sequences.entry(alias).or_default().append(self.m, known, &more)))
     }
 }

@@ -1,7 +1,7 @@
 //! Declarations: entering them into scopes, and working out their facets.
 
 mod aggregate;
-mod alias;
+pub(crate) mod alias;
 pub(crate) mod attributes;
 mod class;
 mod declare;

@@ -215,6 +215,9 @@ impl Sema {
             let offsets = offsets.collect::<Checked<Vec<_>>>()?;
             return Ok(Some(Operand::Value(self.tuple_expr(span, &offsets))));
         }
+        if let (Operand::Value(Expr(&ExprData { kind: ExprKind::Comma(_, last), .. })), "offsetof") = (operand, text) {
+            return self.symbol_member(scope, span, Operand::Value(last), name);
+        }
         let (Operand::Symbol(Symbol::Var(field))
         | Operand::Value(Expr(&ExprData { kind: ExprKind::Field(_, field), .. }))) = operand
         else {

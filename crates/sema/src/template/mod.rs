@@ -172,18 +172,21 @@ impl Sema {
 
     /// What `alias T(Args...) = Args;` gives, without the cost of an instance.
     fn passed_through(&mut self, template: Template, arguments: &[Entity]) -> Option<Entity> {
+        self.is_pass_through(template).then(|| Entity::Sequence(self.shared_sequence(arguments)))
+    }
+
+    pub(crate) fn is_pass_through(&self, template: Template) -> bool {
         let syntax = self.template_state(template).syntax;
         let ([param], [ast::Decl { kind: ast::DeclKind::Alias(alias), attrs, .. }], None) =
             (syntax.params, syntax.members, syntax.constraint)
         else {
-            return None;
+            return false;
         };
-        let ast::TypeOrExpr::Type(target) = alias.target else { return None };
+        let ast::TypeOrExpr::Type(target) = alias.target else { return false };
         let is_identity = matches!(param.kind, ast::TemplateParameterKind::Sequence)
             && alias.name == syntax.name
             && target.as_identifier() == Some(param.name);
-        (is_identity && attrs.is_empty() && !template.has(Storage::DEPRECATED))
-            .then(|| Entity::Sequence(self.shared_sequence(arguments)))
+        is_identity && attrs.is_empty() && !template.has(Storage::DEPRECATED)
     }
 
     /// The instance that the arguments choose, or `None` if the choice must wait for a call.
