@@ -9,6 +9,8 @@ pub struct Options {
     pub import_paths: Vec<PathBuf>,
     /// Where druntime and Phobos are. Modules found there are loaded and checked lazily.
     pub runtime_import_path: Option<PathBuf>,
+    /// `-mv`: where a package or a module is, in place of what its name says.
+    pub module_locations: Vec<(String, String)>,
     pub string_import_paths: Vec<PathBuf>,
     /// Every version identifier that is set, the predefined ones included.
     pub versions: Vec<String>,

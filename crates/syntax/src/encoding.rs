@@ -14,11 +14,23 @@ pub fn decode_source(mut bytes: Vec<u8>) -> Result<String, String> {
         if text.starts_with('\u{FEFF}') {
             text.remove(0);
         }
+        // Such a file is documentation, and declares nothing.
+        if text.strip_prefix("Ddoc").is_some_and(|rest| rest.starts_with(['\n', '\r'])) {
+            text.clear();
+        }
         text
     })
 }
 
-fn decode_utf8(bytes: Vec<u8>) -> Result<String, String> {
+fn decode_utf8(mut bytes: Vec<u8>) -> Result<String, String> {
+    if bytes.starts_with(b"#!") {
+        // That line is the system's, in any encoding.
+        bytes
+            .iter_mut()
+            .take_while(|byte| **byte != b'\n')
+            .filter(|byte| !byte.is_ascii())
+            .for_each(|byte| *byte = b'?');
+    }
     String::from_utf8(bytes).or_else(|error| {
         let valid = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
         // Anything may follow the end of the source text.

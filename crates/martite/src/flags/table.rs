@@ -58,6 +58,7 @@ const OUTPUT: &[Flag] = &[
 #[rustfmt::skip]
 const LANGUAGE: &[Flag] = &[
     flag("I=folders", "Look for imports here", Joined(|c, v| extend(&mut c.options.import_paths, v, ':'))),
+    flag("mv=package=path", "Find a package or a module at this path", Value(move_module)),
     flag("J=folders", "Look for string imports here", Joined(|c, v| extend(&mut c.options.string_import_paths, v, ':'))),
     flag("i=pattern", "Compile imported modules too; `-pkg` excludes",
         Optional(|c, v| extend(c.options.include_imports.get_or_insert_default(), v.unwrap_or(""), ','))),
@@ -241,6 +242,12 @@ fn preview(command: &mut Command, names: &str) -> Outcome {
     for name in names.split(',') {
         command.options.previews |= look_up(name, PREVIEWS)?;
     }
+    Ok(())
+}
+
+fn move_module(command: &mut Command, value: &str) -> Outcome {
+    let (name, path) = value.split_once('=').ok_or("expected `package=path`")?;
+    command.options.module_locations.push((name.to_owned(), path.to_owned()));
     Ok(())
 }
 

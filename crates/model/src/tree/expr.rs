@@ -342,8 +342,9 @@ impl Expr {
     /// The static array that this slices in full, if nothing else owns its elements.
     pub fn movable_array(self) -> Option<Expr> {
         use ExprKind::*;
-        let is_fresh =
-            |array: Expr| matches!(array.kind, ArrayLiteral(_) | Init | Call(_) | Copy(_)) && !array.is_lvalue();
+        let is_fresh = |array: Expr| {
+            matches!(array.kind, ArrayLiteral(_) | ArrayFill(_) | Init | Call(_) | Copy(_)) && !array.is_lvalue()
+        };
         match self.kind {
             Paint(slice) => slice.movable_array(),
             Slice(array, None) if array.ty.array_length().is_some() && is_fresh(array) => Some(array),

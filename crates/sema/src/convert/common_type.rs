@@ -127,7 +127,9 @@ impl Sema {
             return Some(one);
         }
         if one.is_interface() {
-            return one.interfaces.get().iter().find_map(|&base| self.common_base(base, other));
+            // Among several bases none is preferred.
+            let [base] = *one.interfaces.get() else { return None };
+            return self.common_base(base, other).filter(|_| other.interfaces.get().len() < 2 || !other.is_interface());
         }
         let mut ancestor = one;
         while !self.is_derived(other, ancestor) {

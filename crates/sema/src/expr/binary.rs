@@ -263,6 +263,9 @@ impl Sema {
             }
             _ => return Ok(None),
         };
+        if pointer.ty.pointee().is_some_and(Type::is_function) {
+            return Ok(None);
+        }
         self.unsafe_operation(scope, span, "pointer arithmetic")?;
         let offset = self.coerce(offset, difference);
         Ok(Some(self.after(prefix, self.m.expr(span, pointer.ty, ExprKind::Binary(op, pointer, offset)))))

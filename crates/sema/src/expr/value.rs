@@ -189,6 +189,12 @@ impl Sema {
                 self.initialized_variable(scope, base)
             }
             ExprKind::AssocIndex(base, _) => self.initialized_variable(scope, base),
+            ExprKind::Index(Expr(&ExprData { kind: ExprKind::Slice(whole, None), .. }), _)
+            | ExprKind::Slice(Expr(&ExprData { kind: ExprKind::Slice(whole, None), .. }), _)
+                if whole.ty.array_length().is_some() =>
+            {
+                self.initialized_variable(scope, whole)
+            }
             _ => None,
         }
     }

@@ -63,15 +63,13 @@ impl Sema {
     }
 
     fn check_discouraged(&mut self, scope: Scope, span: Span, symbol: Symbol) -> Checked<()> {
-        let is_inside =
-            |storage| std::iter::once(scope.owner).chain(scope.owner.ancestors()).any(|outer| outer.has(storage));
         if symbol.has(Storage::DISABLE)
-            && !is_inside(Storage::DISABLE)
+            && !scope.is_inside(Storage::DISABLE)
             && matches!(symbol, Symbol::Func(_) | Symbol::Var(_))
         {
             fail!(self, span, "disabled", "`{}` cannot be used, because it is disabled", symbol.qualified());
         }
-        if symbol.has(Storage::DEPRECATED) && !is_inside(Storage::DEPRECATED) && !scope.module.is_runtime.get() {
+        if symbol.has(Storage::DEPRECATED) && !scope.is_inside(Storage::DEPRECATED) && !scope.module.is_runtime.get() {
             let mut text = format!("`{}` is deprecated", symbol.qualified());
             if let Some(origin) = self.origin(symbol)
                 && let Some(message) = origin.attrs.rest.deprecation
@@ -82,5 +80,12 @@ impl Sema {
             self.warn(scope, Severity::Deprecation, span, "deprecated", text);
         }
         Ok(())
+    }
+}
+
+impl Scope {
+    /// Whether a declaration around it has `storage`.
+    pub(crate) fn is_inside(self, storage: Storage) -> bool {
+        std::iter::once(self.owner).chain(self.owner.ancestors()).any(|outer| outer.has(storage))
     }
 }

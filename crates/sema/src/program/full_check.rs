@@ -108,7 +108,7 @@ impl Sema {
             }
             Item::Import(&(scope, span, module)) if thoroughness == Thoroughness::Full => {
                 self.module_scope(module)?;
-                if module.has(Storage::DEPRECATED) && !scope.module.has(Storage::DEPRECATED) {
+                if module.has(Storage::DEPRECATED) && !scope.is_inside(Storage::DEPRECATED) {
                     self.warn(
                         scope,
                         Severity::Deprecation,

@@ -199,7 +199,11 @@ impl Shared {
     }
 
     fn find(&self, name: &str) -> Option<PathBuf> {
-        let relative = name.replace('.', "/");
+        let moved = self.options.module_locations.iter().rev().find_map(|(package, path)| {
+            let rest = name.strip_prefix(package.as_str()).filter(|rest| rest.is_empty() || rest.starts_with('.'))?;
+            Some(path.trim_end_matches(".d").trim_end_matches('/').to_owned() + &rest.replace('.', "/"))
+        });
+        let relative = moved.unwrap_or_else(|| name.replace('.', "/"));
         let folders = std::iter::once(Path::new("")).chain(self.options.import_paths.iter().map(PathBuf::as_path));
         folders
             .flat_map(|folder| {

@@ -19,7 +19,7 @@ impl Sema {
         if func.this_aggregate().is_some_and(Aggregate::is_reference) && func.kind == FuncKind::Plain {
             self.check_overriding(func, syntax)?;
         }
-        if func.linkage.get() == Linkage::Cpp && func.instance().is_none() {
+        if func.linkage.get() == Linkage::Cpp {
             let result = func.signature().result;
             let is_foreign = result.is_slice() || result.array_length().is_some() && !func.signature().returns_ref();
             self.enforce(func.into(), &[(is_foreign, "no-cpp-mangling", "returns an array, which C++ cannot")])?;

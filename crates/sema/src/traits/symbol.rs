@@ -14,6 +14,12 @@ impl Sema {
             "isRef" => |_, symbol| Ok(has_storage(symbol, Storage::REF)),
             "isOut" => |_, symbol| Ok(has_storage(symbol, Storage::OUT)),
             "isLazy" => |_, symbol| Ok(has_storage(symbol, Storage::LAZY)),
+            "isDeprecated"
+                if let [Operand::Type(ty)] = query.arguments
+                    && let TypeKind::Basic(basic) = ty.kind =>
+            {
+                return self.verdict(query, basic.is_complex() || basic.is_imaginary());
+            }
             "isDeprecated" => |_, symbol| Ok(symbol.has(Storage::DEPRECATED)),
             "isDisabled" => {
                 |_, symbol| Ok(symbol.has(Storage::DISABLE) && matches!(symbol, Symbol::Func(_) | Symbol::Var(_)))
@@ -98,6 +104,15 @@ impl Sema {
             }
             ("fullyQualifiedName", _) => {
                 self.only_symbol(query).and_then(|symbol| self.text_answer(query, &symbol.qualified().to_string()))
+            }
+            ("parent", _)
+                if let Symbol::Aggregate(inner) = self.only_symbol(query)?
+                    && let Some(Symbol::Instance(instance)) = inner.parent
+                    && let Some(Symbol::Aggregate(outer)) = instance.template.parent
+                    && instance.name == inner.name
+                    && self.is_nested(inner.into())? =>
+            {
+                Ok(Some(Operand::Type(outer.ty())))
             }
             ("parent", _) => match self.only_symbol(query)?.parent.map(past_mixins) {
                 // A generic literal can call itself with other types.
@@ -187,6 +202,10 @@ impl Sema {
         }
         Ok(match (self.symbol_of(left)?, self.symbol_of(right)?, left, right) {
             (Some(one), Some(other), ..) if one == other || self.same_literal(one, other) => true,
+            (Some(one @ Symbol::Overloads(_)), Some(other @ Symbol::Overloads(_)), ..) => {
+                let (one, other) = (self.overloads(one)?, self.overloads(other)?);
+                one.len() == other.len() && one.iter().all(|member| other.contains(member))
+            }
             (_, _, Operand::Type(one), Operand::Type(other)) => one == other,
             _ => self
                 .constant_argument(query, left)

@@ -243,7 +243,15 @@ impl Cursor<'_> {
     fn parse_switch(&mut self) -> Parsed<StmtKind> {
         let is_final = self.eat(Tok::Final);
         self.advance();
-        let (test, body) = (self.parse_test()?, self.parse_body()?);
+        let test = self.parse_test()?;
+        let body = if self.at(Tok::Case) {
+            // Without braces, the cases run to the end of the enclosing block.
+            let start = self.start();
+            let cases = self.parse_stmts_until(|token| !matches!(token, Tok::Case | Tok::Default))?;
+            self.alloc(Stmt { span: self.span_from(start), kind: StmtKind::Block(cases) })
+        } else {
+            self.parse_body()?
+        };
         Ok(StmtKind::Switch(self.alloc(Switch { is_final, test, body })))
     }
 

@@ -64,7 +64,8 @@ impl Sema {
         if made.converts_to(target) {
             return level.min(Match::Const);
         }
-        if ty.as_class().is_none()
+        if signature.this.contains(Qualifiers::INOUT)
+            && ty.as_class().is_none()
             && self.direct_type_match(self.m.qualify(ty, made), self.m.qualify(ty, target)) != Match::None
         {
             return level.min(Match::Convert);
@@ -186,9 +187,12 @@ impl Sema {
     pub(super) fn reference_argument(&mut self, scope: Scope, ty: Type, argument: Expr) -> Option<(Match, Expr)> {
         let is_bit_field = matches!(argument.kind, ExprKind::Field(_, field) if field.bit_field.get().is_some());
         if argument.is_lvalue() && !is_bit_field {
-            let mut level = self.const_converts(argument.ty, ty);
+            let level = self.const_converts(argument.ty, ty);
             if level < Match::Const && argument.ty.as_enum().is_some() && !ty.is_mutable() {
-                level = self.const_converts(argument.ty.base(), ty).min(Match::Const);
+                let base = self.const_converts(argument.ty.base(), ty);
+                if base >= Match::Const {
+                    return Some((Match::Convert, argument));
+                }
             }
             if level >= Match::Const {
                 return Some((level, argument));

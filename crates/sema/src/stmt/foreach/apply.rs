@@ -28,11 +28,11 @@ impl Sema {
         }
         let params = self.apply_parameters(head, callee)?;
         self.loop_through_body(head, &params, body, &mut |sema, delegate| {
-            // Code that is `@system` by default takes the overload for such code.
+            // `@system` code takes the overload for such code.
             let host = body_of(head.scope).host().func;
             if matches!(callee.callable(), Some(Callable { symbol: Symbol::Overloads(_), .. }))
                 && !sema.is_unfinished(host)
-                && !host.signature().attributes.intersects(Storage::SAFETY)
+                && !host.signature().attributes.intersects(Storage::SAFE | Storage::TRUSTED)
                 && let Some(own) = delegate.ty.signature()
             {
                 let ty = sema.m.delegate_of(

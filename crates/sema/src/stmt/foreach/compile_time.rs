@@ -19,7 +19,7 @@ impl Sema {
     ) -> Checked<Vec<Scope>> {
         let evaluating = scope.with(ScopeFlags::COMPILE_TIME).without(ScopeFlags::UNEVALUATED);
         let head = Head { scope: evaluating, span, variables: syntax.variables, is_reverse: syntax.is_reverse };
-        let elements = match self.iterable(head, syntax)? {
+        let elements = match self.iterable(head, syntax, &mut Vec::new())? {
             Iterable::Sequence(_, elements) => elements.to_vec(),
             Iterable::Interval(lower, upper) if lower.ty.is_integral() && upper.ty.is_integral() => {
                 self.counted_values(head, lower, upper)?
@@ -82,7 +82,7 @@ impl Sema {
         let state = self.m.alloc(BodyState::new(func, None));
         let scope = head.scope.enter_function(self.m, func, state).with(ScopeFlags::COMPILE_TIME);
         let head = Head { scope, ..head };
-        let iterable = self.iterable(head, syntax)?;
+        let iterable = self.iterable(head, syntax, &mut Vec::new())?;
         let mut all = None;
         let looped = self.check_loop(head, iterable, &mut |sema, inner| {
             let operand = sema.lookup(inner, span, name)?.expect("the loop declares its variables");

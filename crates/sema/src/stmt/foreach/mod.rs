@@ -35,7 +35,8 @@ enum Iterable {
 impl Sema {
     pub(super) fn check_foreach(&mut self, scope: Scope, span: Span, syntax: &'static ast::Foreach) -> Checked<Stmt> {
         let head = Head { scope, span, variables: syntax.head.variables, is_reverse: syntax.head.is_reverse };
-        let iterable = self.iterable(head, &syntax.head)?;
+        let mut held = Vec::new();
+        let iterable = self.iterable(head, &syntax.head, &mut held)?;
         let is_symbolic = |variable: &&ast::Binding| {
             variable.storage.intersects(ast::StorageClasses::MANIFEST | ast::StorageClasses::ALIAS)
         };
@@ -49,7 +50,12 @@ impl Sema {
                 "`{name}` can be `enum` or `alias` only over a sequence, or in a `static foreach`"
             );
         }
-        self.check_loop(head, iterable, &mut |sema, scope| sema.check_scoped(scope, syntax.body))
+        let stmt = self.check_loop(head, iterable, &mut |sema, scope| sema.check_scoped(scope, syntax.body))?;
+        if held.is_empty() {
+            return Ok(stmt);
+        }
+        held.push(stmt);
+        Ok(self.block(span, &held))
     }
 
     fn check_loop(&mut self, head: Head, iterable: Iterable, body: CheckBody) -> Checked<Stmt> {
@@ -64,7 +70,8 @@ impl Sema {
         }
     }
 
-    fn iterable(&mut self, head: Head, syntax: &ast::ForeachHead) -> Checked<Iterable> {
+    /// A temporary that the loop reaches its elements through is declared in `held`.
+    fn iterable(&mut self, head: Head, syntax: &ast::ForeachHead, held: &mut Vec<Stmt>) -> Checked<Iterable> {
         let Head { scope, span, .. } = head;
         if let Some(upper) = syntax.upper {
             return Ok(Iterable::Interval(self.check_expr(scope, syntax.aggregate)?, self.check_expr(scope, upper)?));
@@ -108,6 +115,15 @@ impl Sema {
                 && let Some(method) = self.apply_method(head, value.ty, Operand::Value(value))?
             {
                 return Ok(Iterable::Apply(method));
+            }
+
+            if !is_range
+                && !value.is_lvalue()
+                && !scope.is(ScopeFlags::COMPILE_TIME)
+                && self.needs_destructor(value.ty)?
+            {
+                let copy = self.initialize(scope, value, value.ty)?;
+                value = self.hold(scope, copy, Storage::empty(), held);
             }
             if !is_sliced && let Some(whole) = self.whole_slice(head, aggregate, value)? {
                 (value, is_sliced) = (whole, true);
