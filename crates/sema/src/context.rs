@@ -34,6 +34,8 @@ pub struct Sema {
     /// Calls that stand as default arguments.
     pub(crate) default_arguments: FxHashSet<*const ExprData>,
     pub(crate) growing_sequences: FxHashMap<Alias, crate::decl::alias::GrowingSequence>,
+    /// What each function does with a parameter, or with `this`.
+    pub(crate) fates: FxHashMap<(Func, Option<usize>), crate::attrs::lifetime::Fate>,
     pub(crate) c_functions: FxHashMap<Name, Func>,
     /// The operand types whose `alias this` is being tried, so that a cycle of them ends.
     pub(crate) alias_this_stack: Vec<(Type, Name)>,
@@ -89,6 +91,7 @@ impl Sema {
             returned_references: FxHashMap::default(),
             default_arguments: FxHashSet::default(),
             growing_sequences: FxHashMap::default(),
+            fates: FxHashMap::default(),
             c_functions: FxHashMap::default(),
             alias_this_stack: Vec::new(),
             name_counts: FxHashMap::default(),

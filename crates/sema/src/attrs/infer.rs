@@ -37,7 +37,7 @@ impl Sema {
         func.ancestors().find_map(Symbol::as_func)
     }
 
-    fn infers_attributes(&self, func: Func) -> bool {
+    pub(super) fn infers_attributes(&self, func: Func) -> bool {
         let state = self.func_state(func);
         let is_final =
             || func.has(Storage::FINAL) || func.this_aggregate().is_some_and(|class| class.has(Storage::FINAL));

@@ -4,6 +4,7 @@ mod capture;
 mod closure;
 mod effects;
 mod infer;
+pub(crate) mod lifetime;
 mod safe;
 
 use crate::prelude::*;

@@ -110,6 +110,8 @@ impl Sema {
             self.rank_operator(scope, span, Method { this: left, name: names[0], op, arguments: &[right] })?;
         let backward = match forward {
             Some((Match::Exact, ..)) if op.is_none() => None,
+            // One method is not tried both ways round.
+            _ if op.is_none() && left.ty.aggregate() == right.ty.aggregate() => None,
             _ => self.rank_operator(scope, span, Method { this: right, name: names[1], op, arguments: &[left] })?,
         };
         // The right operand wins a tie, if its method has nothing to deduce.

@@ -183,8 +183,11 @@ impl Shared {
         let name = path.display().to_string();
         let unreadable =
             |why: String| Diagnostic::error(Span::NONE, "unreadable-source", format!("cannot read `{name}`: {why}"));
-        let text =
-            decode_source(std::fs::read(&path).map_err(|error| unreadable(error.to_string()))?).map_err(unreadable)?;
+        let read = || std::fs::read(&path).map_err(|error| unreadable(error.to_string()));
+        let text = match decode_source(read()?) {
+            Ok(text) => text,
+            Err(why) => return Err(Diagnostic::error(self.first_bad_character(&name, &read()?), "bad-encoding", why)),
+        };
         let source =
             self.sources.add_file(&name, text).map_err(|_| unreadable("the program's source is over 4 GiB".into()))?;
         let is_runtime =
@@ -196,6 +199,14 @@ impl Shared {
     fn is_under(&self, path: &Path, root: &Path) -> bool {
         self.options.runtime_import_path.as_ref().is_some_and(|given| path.starts_with(given))
             || path.canonicalize().is_ok_and(|path| path.starts_with(root))
+    }
+
+    fn first_bad_character(&self, name: &str, bytes: &[u8]) -> Span {
+        let text = String::from_utf8_lossy(bytes).into_owned();
+        let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0) as u32;
+        self.sources
+            .add_file(name, text)
+            .map_or(Span::NONE, |source| Span::new(source.start + offset, source.start + offset))
     }
 
     fn find(&self, name: &str) -> Option<PathBuf> {
