@@ -18,7 +18,9 @@ pub fn fold_identical(program: &mut Program) {
         redirect(&mut definitions[index], &twins);
         let definition = &definitions[index];
         let is_foldable = match definition.body {
-            Body::Function(_) => definition.linkage == Linkage::Mergeable && definition.section.is_none(),
+            Body::Function(_) => {
+                matches!(definition.linkage, Linkage::Mergeable | Linkage::Private) && definition.section.is_none()
+            }
             Body::Data(_) => definition.linkage == Linkage::Literal,
         };
         if is_foldable {

@@ -68,8 +68,8 @@ pub(crate) enum Home {
     Module(ObjectId),
     /// In every object that needs it.
     Everywhere,
-    /// In every object that needs it, under a private name.
-    Anonymous,
+    /// In every object that needs it, for that object's use alone.
+    Private,
 }
 
 impl Home {
@@ -78,7 +78,7 @@ impl Home {
             Home::Elsewhere => Linkage::Borrowed,
             Home::Module(_) => Linkage::Strong,
             Home::Everywhere => Linkage::Mergeable,
-            Home::Anonymous => Linkage::Private,
+            Home::Private => Linkage::Private,
         }
     }
 }
@@ -129,11 +129,15 @@ impl Emitter<'_> {
     /// Gives the item's symbol, and its home.
     pub fn name_item(&mut self, item: Item) -> Checked<(Symbol, Home)> {
         use SymbolKind::{Data, Function, ThreadLocal};
-        let home = item.declaration().map_or(Home::Anonymous, |declaration| self.home_of(declaration));
+        let home = item.declaration().map_or(Home::Private, |declaration| self.home_of(declaration));
         // Only this class's own data refers to these, so their names need not be those of whoever else compiled it.
         let at_hand = if home == Home::Elsewhere { Home::Everywhere } else { home };
         let (name, kind, home) = match item {
-            Item::Function(func) => (mangle::symbol(self.checker, func.into())?, Function, home),
+            Item::Function(func) => {
+                // A library's copy of the function around it may lay out the frame in another order, so must never call this one.
+                let reads_frame = home == Home::Everywhere && martite_ir::enclosing_function(func).is_some();
+                (mangle::symbol(self.checker, func.into())?, Function, if reads_frame { Home::Private } else { home })
+            }
             Item::Thunk(func, offset, shift) => {
                 let method = self.symbol(Item::Function(func))?.name();
                 let (scheme, rest) =
