@@ -137,6 +137,10 @@ impl Sema {
         match (self.constant_text(value), value.as_int().and_then(|code| char::from_u32(code as u32))) {
             (Some(string), _) if !matches!(value.ty.kind, TypeKind::Null) => text.push_str(&string),
             (_, Some(character)) if value.ty.is_character() && value.ty.as_enum().is_none() => text.push(character),
+            // Its digits alone would be a `ulong`.
+            _ if value.ty.is(Basic::Long) && value.as_int() == Some(1 << 63) => {
+                text.push_str("cast(long)-9223372036854775808")
+            }
             _ => text.push_str(&value.to_string()),
         }
         Ok(())

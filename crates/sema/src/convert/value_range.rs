@@ -32,6 +32,12 @@ impl Range {
         Range { min: if self.min < 0 || other.min < 0 { !mask } else { 0 }, max: mask }
     }
 
+    /// The bits that are set in every value, and those that are set in any.
+    fn bits(self) -> (i128, i128) {
+        let varying = ((self.min ^ self.max) as u128).checked_ilog2().map_or(0, |top| u128::MAX >> (127 - top)) as i128;
+        (self.min & !varying, self.min | varying)
+    }
+
     /// The result of an operation whose extremes lie at the corners.
     fn corners(self, other: Range, apply: impl Fn(i128, i128) -> Option<i128>) -> Option<Range> {
         let values = [
@@ -103,11 +109,24 @@ impl Sema {
             }
             ExprKind::Binary(op, left, right) => {
                 let (left, right) = (self.range_within(left, depth)?, self.range_within(right, depth)?);
-                binary_range(op, left, right, expr.ty.basic()?.bits())
+                bitwise_range(op, left, right).or_else(|| binary_range(op, left, right, expr.ty.basic()?.bits()))
             }
             _ => None,
         }
     }
+}
+
+/// What the bits that never vary say, if the sign is among them.
+fn bitwise_range(op: BinaryOp, left: Range, right: Range) -> Option<Range> {
+    let ((always, ever), (other_always, other_ever)) = (left.bits(), right.bits());
+    let (min, max) = match op {
+        BinaryOp::And => (always & other_always, ever & other_ever),
+        BinaryOp::Or => (always | other_always, ever | other_ever),
+        BinaryOp::Xor => (always & !other_ever | other_always & !ever, ever & !other_always | other_ever & !always),
+        _ => return None,
+    };
+    let rough = binary_range(op, left, right, 64)?;
+    ((min < 0) == (max < 0)).then_some(Range { min: min.max(rough.min), max: max.min(rough.max) })
 }
 
 fn binary_range(op: BinaryOp, left: Range, right: Range, bits: u32) -> Option<Range> {

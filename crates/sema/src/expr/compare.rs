@@ -250,7 +250,11 @@ impl Sema {
                 .and_then(|wanted| self.attempt(|sema| sema.convert(scope, own, wanted)))
                 .unwrap_or(own);
             match own.kind {
-                ExprKind::ArrayLiteral(elements) if own.ty.is_slice() && !scope.is(ScopeFlags::COMPILE_TIME) => {
+                ExprKind::ArrayLiteral(elements)
+                    if own.ty.is_slice()
+                        && !scope.is(ScopeFlags::COMPILE_TIME)
+                        && elements.first().is_none_or(|first| self.needs_destructor(first.ty) == Ok(false)) =>
+                {
                     self.stack_array(own.span, own.ty.base(), elements)
                 }
                 _ if own.ty.element().is_none() => {

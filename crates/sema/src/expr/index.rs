@@ -375,14 +375,16 @@ impl Sema {
             });
         }
         let indexed = self.check_subscripts(scope, value, None, written)?;
+        let can_forward = self.alias_this_name(value.ty.aggregate().expect("it is an aggregate"))?.is_some();
         if has_own && !matches!(usage, IndexUse::Read) {
             let assigned =
                 if let IndexUse::Assign(_, assigned) = usage { Some(self.check_expr(scope, assigned)?) } else { None };
-            if let Some(call) = self.call_subscript(scope, span, &indexed, names, op, assigned, !has_read)? {
+            if let Some(call) =
+                self.call_subscript(scope, span, &indexed, names, op, assigned, !has_read && !can_forward)?
+            {
                 return Ok(Ok(call));
             }
         }
-        let can_forward = self.alias_this_name(value.ty.aggregate().expect("it is an aggregate"))?.is_some();
         if let Some(call) = self.call_subscript(scope, span, &indexed, READ, None, None, !can_forward)? {
             return Ok(Err(Operand::Value(call)));
         }
@@ -418,6 +420,12 @@ impl Sema {
                 let method = Method { this, name: names[0], op, arguments: &arguments };
                 let call = if bounds.is_none() && must_fit {
                     Some(self.call_operator(scope, span, method)?)
+                } else if bounds.is_some() && assigned.is_some() {
+                    // The older form also takes over from one whose body does not compile.
+                    self.speculate(|sema| sema.try_operator(scope, span, method))
+                        .flatten()
+                        .map(|_| self.call_operator(scope, span, method))
+                        .transpose()?
                 } else {
                     self.try_operator(scope, span, method)?
                 };

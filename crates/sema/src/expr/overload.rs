@@ -64,6 +64,13 @@ impl Sema {
         Ok(Some(target.callable().map_or(target, |callable| self.callable_operand(Callable { explicit, ..callable }))))
     }
 
+    /// An operand that is a sequence gives an argument for each element.
+    fn spread(&self, operands: &[Expr]) -> Vec<Expr> {
+        let mut arguments = Vec::with_capacity(operands.len());
+        operands.iter().for_each(|&operand| self.expand_tuple(operand, &mut arguments));
+        arguments
+    }
+
     /// How well the method fits, and the function that would be called.
     fn rank_operator(
         &mut self,
@@ -74,8 +81,9 @@ impl Sema {
         let Some(callable) = self.operator_target(scope, span, method)?.and_then(Operand::callable) else {
             return Ok(None);
         };
+        let arguments = self.spread(method.arguments);
         Ok(self
-            .best_candidate(scope, span, callable, Arguments::positional(method.arguments))?
+            .best_candidate(scope, span, callable, Arguments::positional(&arguments))?
             .map(|best| (best.level, callable, best.func)))
     }
 
@@ -83,7 +91,9 @@ impl Sema {
     pub(super) fn try_operator(&mut self, scope: Scope, span: Span, method: Method<'_>) -> Checked<Option<Expr>> {
         match self.operator_target(scope, span, method)? {
             Some(target) => match target.callable() {
-                Some(callable) => self.try_call(scope, span, callable, Arguments::positional(method.arguments)),
+                Some(callable) => {
+                    self.try_call(scope, span, callable, Arguments::positional(&self.spread(method.arguments)))
+                }
                 None => Ok(self.attempt(|sema| sema.call(scope, span, target, method.arguments))),
             },
             None => Ok(None),
@@ -93,7 +103,7 @@ impl Sema {
     /// The call of a method that the aggregate is known to have.
     pub(super) fn call_operator(&mut self, scope: Scope, span: Span, method: Method<'_>) -> Checked<Expr> {
         let target = self.operator_target(scope, span, method)?.expect("the aggregate has the method");
-        self.call(scope, span, target, method.arguments)
+        self.call(scope, span, target, &self.spread(method.arguments))
     }
 
     /// The better of `left.forward(right)` and `right.backward(left)`, and whether it is the second.
@@ -124,12 +134,14 @@ impl Sema {
                 // The left operand is still evaluated first.
                 let (prefix, left) =
                     if super::value::is_repeatable(right) { (None, left) } else { self.evaluate_early(scope, left) };
-                let call = self.call_function(scope, span, callable, func, Arguments::positional(&[left]))?;
+                let call =
+                    self.call_function(scope, span, callable, func, Arguments::positional(&self.spread(&[left])))?;
                 Ok(Some((self.after(prefix, call), true)))
             }
-            (Some((_, callable, func)), _) => {
-                Ok(Some((self.call_function(scope, span, callable, func, Arguments::positional(&[right]))?, false)))
-            }
+            (Some((_, callable, func)), _) => Ok(Some((
+                self.call_function(scope, span, callable, func, Arguments::positional(&self.spread(&[right])))?,
+                false,
+            ))),
             _ => Ok(None),
         }
     }

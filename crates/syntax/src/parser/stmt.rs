@@ -73,7 +73,7 @@ impl Cursor<'_> {
                 self.after_keyword(Self::parse_foreach).map(StmtKind::StaticForeach)
             }
             (Tok::Switch, _) | (Tok::Final, Tok::Switch) => self.parse_switch(),
-            (Tok::Case, _) => self.after_keyword(Self::parse_case),
+            (Tok::Case, _) => self.after_keyword(|p| p.parse_case(|p| p.parse_stmts_until(ends_case))),
             (Tok::Default, _) => self.after_keyword(Self::parse_case_body).map(StmtKind::Default),
             (Tok::Break | Tok::Continue | Tok::Goto | Tok::Return | Tok::Throw, _) => self.parse_jump(),
             (Tok::With, _) => {
@@ -244,18 +244,21 @@ impl Cursor<'_> {
         let is_final = self.eat(Tok::Final);
         self.advance();
         let test = self.parse_test()?;
-        let body = if self.at(Tok::Case) {
-            // Without braces, the cases run to the end of the enclosing block.
-            let start = self.start();
-            let cases = self.parse_stmts_until(|token| !matches!(token, Tok::Case | Tok::Default))?;
-            self.alloc(Stmt { span: self.span_from(start), kind: StmtKind::Block(cases) })
-        } else {
-            self.parse_body()?
-        };
+        let body = self.parse_unbraced_case()?;
         Ok(StmtKind::Switch(self.alloc(Switch { is_final, test, body })))
     }
 
-    fn parse_case(&mut self) -> Parsed<StmtKind> {
+    /// The body of a `switch`. Without braces around it, a case has one statement.
+    fn parse_unbraced_case(&mut self) -> Parsed<&'static Stmt> {
+        let start = self.start();
+        if !self.eat(Tok::Case) {
+            return self.parse_body();
+        }
+        let kind = self.nested(|p| p.parse_case(|p| p.parse_unbraced_case().map(std::slice::from_ref)))?;
+        Ok(self.alloc(Stmt { span: self.span_from(start), kind }))
+    }
+
+    fn parse_case(&mut self, parse_body: fn(&mut Self) -> Parsed<&'static [Stmt]>) -> Parsed<StmtKind> {
         if self.at(Tok::Colon) {
             return self.expected("a value after `case`");
         }
@@ -268,7 +271,7 @@ impl Cursor<'_> {
         if let (Some(_), [_, extra, ..]) = (last, values) {
             return fail(extra.span, "case-range-with-list", "a range of cases starts with one value");
         }
-        let body = self.parse_stmts_until(ends_case)?;
+        let body = parse_body(self)?;
         Ok(StmtKind::Case(self.alloc(Case { values, last, body })))
     }
 

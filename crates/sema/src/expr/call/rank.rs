@@ -73,7 +73,13 @@ impl Sema {
 
         // What a pure constructor builds is unique, unless a parameter could become part of it.
         let made = self.m.qualify(ty, signature.this - Qualifiers::INOUT);
-        let is_unique = self.attempt(|sema| sema.complete_function_type(func)).is_some()
+        let state = self.func_state(func);
+        let is_inferred_too_late = self.instance_of(Entity::Symbol(func.into())).is_some()
+            && !state.syntax.is_some_and(|syntax| {
+                (syntax.signature.attrs.storage | state.origin.attrs.storage).contains(ast::StorageClasses::PURE)
+            });
+        let is_unique = !is_inferred_too_late
+            && self.attempt(|sema| sema.complete_function_type(func)).is_some()
             && func.signature().attributes.contains(Storage::PURE)
             && signature.params.iter().all(|param| {
                 let is_frozen = param.ty.next().unwrap_or(param.ty).qualifiers == Qualifiers::IMMUTABLE;

@@ -31,7 +31,7 @@ impl Sema {
             // `@system` code takes the overload for such code.
             let host = body_of(head.scope).host().func;
             if matches!(callee.callable(), Some(Callable { symbol: Symbol::Overloads(_), .. }))
-                && !sema.is_unfinished(host)
+                && (!sema.is_unfinished(host) || host.signature().attributes.contains(Storage::SYSTEM))
                 && !host.signature().attributes.intersects(Storage::SAFE | Storage::TRUSTED)
                 && let Some(own) = delegate.ty.signature()
             {
