@@ -202,7 +202,9 @@ impl Sema {
         }
         Ok(match (self.symbol_of(left)?, self.symbol_of(right)?, left, right) {
             (Some(one), Some(other), ..) if one == other || self.same_literal(one, other) => true,
-            (Some(one @ Symbol::Overloads(_)), Some(other @ Symbol::Overloads(_)), ..) => {
+            _ if let Some((one @ Symbol::Overloads(_), other @ Symbol::Overloads(_))) =
+                left.callable().zip(right.callable()).map(|(one, other)| (one.symbol, other.symbol)) =>
+            {
                 let (one, other) = (self.overloads(one)?, self.overloads(other)?);
                 one.len() == other.len() && one.iter().all(|member| other.contains(member))
             }

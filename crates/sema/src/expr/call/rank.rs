@@ -83,7 +83,9 @@ impl Sema {
             && func.signature().attributes.contains(Storage::PURE)
             && signature.params.iter().all(|param| {
                 let is_frozen = param.ty.next().unwrap_or(param.ty).qualifiers == Qualifiers::IMMUTABLE;
-                is_frozen || !self.may_lead_to(param, made)
+                is_frozen
+                    || !self.may_lead_to(param, made)
+                        && !(param.ty.has_inout() && self.may_lead_to(param, self.m.qualify(ty, Qualifiers::INOUT)))
             });
         level.min(Match::Convert).when(is_unique)
     }
