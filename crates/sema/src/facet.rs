@@ -172,7 +172,9 @@ impl Sema {
             return Some(only);
         }
         let items = self.m.slice(&items);
-        Some(self.m.alloc(Needs { items, owner, state: Cell::new(Verified::No) }))
+        // What was needed in earnest answers for its own errors, so no speculation has to look into it.
+        let state = if self.is_speculating() { Verified::No } else { Verified::Speculatively };
+        Some(self.m.alloc(Needs { items, owner, state: Cell::new(state) }))
     }
 
     #[inline]
@@ -211,10 +213,27 @@ impl Sema {
 
     fn verify(&mut self, need: Need) -> Checked<()> {
         match need {
+            Need::Body(func) if matches!(func.parent, Some(Symbol::Aggregate(_))) => {
+                self.unless_circular(|sema| sema.verify_function(func))
+            }
             Need::Body(func) => self.verify_function(func),
             Need::Instance(instance) => self.verify_instance(instance),
             Need::Group(needs) => self.verify_group(needs),
         }
+    }
+
+    /// A speculation does not fail on a member that cannot be checked until the speculation has its answer.
+
+    pub(crate) fn unless_circular(&mut self, check: impl FnOnce(&mut Self) -> Checked<()>) -> Checked<()> {
+        let (mark, cycle_depth) = (self.log.mark(), std::mem::replace(&mut self.log.cycle_depth, u32::MAX));
+        let result = check(self);
+        let met_cycle = self.log.cycle_depth <= self.log.depth;
+        self.log.cycle_depth = self.log.cycle_depth.min(cycle_depth);
+        if result.is_err() && met_cycle && self.is_speculating() {
+            self.log.discard(mark);
+            return Ok(());
+        }
+        result
     }
 
     fn verify_group(&mut self, needs: &'static Needs) -> Checked<()> {

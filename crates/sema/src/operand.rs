@@ -86,7 +86,7 @@ impl Sema {
     pub(crate) fn to_value(&mut self, scope: Scope, span: Span, operand: Operand) -> Checked<Expr> {
         if let Some(callable) = operand.callable() {
             return match callable.symbol {
-                Symbol::Func(func) if self.is_literal(func) && callable.this().is_none() => {
+                Symbol::Func(func) if self.is_literal(func) && matches!(callable.receiver, Receiver::None) => {
                     self.function_value(scope, span, func)
                 }
                 Symbol::Template(template) if template.is_literal && matches!(operand, Operand::Symbol(_)) => {

@@ -19,3 +19,13 @@ static assert({ Shape shape = new Circle; return typeid(shape).name; }() == "Cir
 enum int[0] none = [];
 static assert((none.length ? none[$ - 1] : 7) == 7);
 static assert(!__traits(compiles, { import no.such.thing; }));
+
+// Variadic arguments outlive their call at compile time.
+int[] keep(int[] values...) { return values; }
+int[] kept() { return keep(1, 2, 3); }
+static assert(kept() == [1, 2, 3]);
+
+// A union's active member is told by what its pointer leads to.
+union Choice { void function() action; bool[int] table; }
+enum choice = { Choice choice; choice.table = [1: true]; return choice; }();
+static assert(choice.table[1]);

@@ -116,16 +116,18 @@ impl Sema {
 
     /// Notes that `scope` calls `func`, which is nested in `outer`, or takes its address.
     pub(crate) fn use_nested_function(&mut self, scope: Scope, span: Span, func: Func, outer: Func) -> Checked<()> {
-        let Some(user) = scope.function.filter(|&user| user != outer && !scope.is(ScopeFlags::NOT_RUN)) else {
+        let is_run = !scope.is(ScopeFlags::NOT_RUN);
+        let Some(user) = scope.function.filter(|&user| user != outer && (is_run || scope.is(ScopeFlags::COMPILES)))
+        else {
             return Ok(());
         };
         let route = self.route(user, outer)?;
         if route.arrives {
             // A function that calls itself needs its context only if something else in it does.
-            if user != func {
+            if is_run && user != func {
                 self.follow(&route);
             }
-            if user != func && !self.never_runs(&route) {
+            if is_run && user != func && !self.never_runs(&route) {
                 push_new(&mut self.links(func).borrow_mut().callers, user);
             }
             return Ok(());

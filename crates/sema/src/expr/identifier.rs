@@ -96,6 +96,9 @@ impl Sema {
         match var.kind {
             VarKind::Constant => {
                 let value = self.value_of_variable(var)?.expect("a constant has a value");
+                if !scope.is(ScopeFlags::NOT_RUN) && var.ancestors().any(|outer| outer.as_func().is_some()) {
+                    self.use_constant_delegates(scope, span, value)?;
+                }
                 Ok(self.m.expr(span, ty, value.kind))
             }
             VarKind::Field => {

@@ -174,6 +174,18 @@ impl Sema {
         self.function_body(twin).map(|_| twin)
     }
 
+    /// Each use of a constant makes the delegates in it anew.
+    pub(super) fn use_constant_delegates(&mut self, scope: Scope, span: Span, constant: Expr) -> Checked<()> {
+        let mut nested = Vec::new();
+        constant.any(&mut |part| {
+            if let ExprKind::Delegate { func, this: None, .. } = part.kind {
+                nested.push(func);
+            }
+            false
+        });
+        nested.into_iter().try_for_each(|func| self.function_value(scope, span, func).map(drop))
+    }
+
     fn function_for(&mut self, scope: Scope, value: Expr, to: Type) -> Checked<(Match, Expr)> {
         let span = value.span;
         let wanted = to.signature().filter(|_| !to.is_function());

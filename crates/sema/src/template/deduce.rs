@@ -516,7 +516,15 @@ impl Sema {
             let Some(taken) = self.deduce_argument(deduction, written, rest) else { return Match::None };
             rest = &rest[taken..];
         }
-        let params = self.template_state(instance.template).syntax.params;
+        let params = match self.template_state(instance.template).syntax.params {
+            [fixed @ .., last] if matches!(last.kind, Kind::Sequence) => {
+                if rest.len() + fixed.len() == flat.len() {
+                    return Match::Exact;
+                }
+                fixed
+            }
+            all => all,
+        };
         let are_defaults = rest.is_empty()
             || params.len() == flat.len()
                 && params[params.len() - rest.len()..].iter().all(|param| param.default.is_some())

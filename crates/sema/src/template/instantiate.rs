@@ -346,16 +346,9 @@ impl Sema {
         // Only the runtime is known to be valid, and even there the unused members of a nested instance can capture.
         let is_lazy = scope.module.is_runtime.get() && !matches!(instance.enclosing.get(), Some(Symbol::Func(_)));
         let thoroughness = if is_lazy { Thoroughness::Outline } else { Thoroughness::Full };
-        let (mark, cycle_depth) = (self.log.mark(), std::mem::replace(&mut self.log.cycle_depth, u32::MAX));
-        let result = self.compute(&state.verified, instance, "members", |sema| sema.check_members(scope, thoroughness));
-        let met_cycle = self.log.cycle_depth <= self.log.depth;
-        self.log.cycle_depth = self.log.cycle_depth.min(cycle_depth);
-        if result.is_err() && met_cycle && self.is_speculating() {
-            // It refers to something that is still in progress, which is no fault of its own.
-            self.log.discard(mark);
-            return Ok(());
-        }
-        result?;
+        self.unless_circular(|sema| {
+            sema.compute(&state.verified, instance, "members", |sema| sema.check_members(scope, thoroughness))
+        })?;
         if self.is_speculating() { Ok(()) } else { self.adopt(instance) }
     }
 

@@ -286,7 +286,11 @@ impl Sema {
             }
             _ => Callee::Direct(func, this),
         };
-        let result = self.m.substitute_inout(signature.result, inout);
+        // A nested function with no `inout` parameter speaks of the `inout` of the function around it.
+        let is_inherited = matches!(func.owner(), Some(Symbol::Func(_)))
+            && this.is_none()
+            && !signature.params.iter().any(|param| param.ty.has_inout());
+        let result = if is_inherited { signature.result } else { self.m.substitute_inout(signature.result, inout) };
         Ok(self.after(effect, self.m.expr(span, result, ExprKind::Call(self.m.alloc(Call { callee, arguments })))))
     }
 
