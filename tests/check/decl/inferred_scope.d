@@ -1,3 +1,4 @@
+// flags: -preview=dip1000
 // A delegate that a template only calls needs no closure.
 int twice(F)(F action) => action() + action();
 int forwards(F)(F action) => twice(action);

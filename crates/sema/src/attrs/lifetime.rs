@@ -24,12 +24,14 @@ struct Tracker<'a> {
 impl Sema {
     /// Takes off the heap the closures and array literals that `func` turns out not to keep.
     pub(crate) fn relax_arguments(&mut self, scope: Scope, func: Func, arguments: &'static [Expr]) -> &'static [Expr] {
-        let takes_literals = self.m.options.previews.contains(Previews::DIP1000);
+        if !self.m.options.previews.contains(Previews::DIP1000) {
+            return arguments;
+        }
         let mut relaxed = arguments;
         for (index, (argument, param)) in arguments.iter().zip(func.signature().params).enumerate() {
             let is_on_heap = match argument.kind {
                 ExprKind::Delegate { func, this: None, .. } => matches!(func.context.get(), Context::Frame(_)),
-                ExprKind::ArrayLiteral([_, ..]) => takes_literals && argument.ty.is_slice(),
+                ExprKind::ArrayLiteral([_, ..]) => argument.ty.is_slice(),
                 _ => false,
             };
             let is_open =

@@ -286,6 +286,8 @@ impl Sema {
             }
             _ => Callee::Direct(func, this),
         };
+        let arguments =
+            if let Callee::Direct(..) = callee { self.relax_arguments(scope, func, arguments) } else { arguments };
         // A nested function with no `inout` parameter speaks of the `inout` of the function around it.
         let is_inherited = matches!(func.owner(), Some(Symbol::Func(_)))
             && this.is_none()
