@@ -108,8 +108,14 @@ impl Sema {
                 self.range_within(operand, depth).map(|range| Range { min: ones - range.max, max: ones - range.min })
             }
             ExprKind::Binary(op, left, right) => {
+                let mask = match left.kind {
+                    ExprKind::Binary(BinaryOp::And, _, mask) => {
+                        mask.as_int().map_or(-1, |bits| integer_value(bits, mask.ty))
+                    }
+                    _ => -1,
+                };
                 let (left, right) = (self.range_within(left, depth)?, self.range_within(right, depth)?);
-                bitwise_range(op, left, right).or_else(|| binary_range(op, left, right, expr.ty.basic()?.bits()))
+                bitwise_range(op, left, mask, right).or_else(|| binary_range(op, left, right, expr.ty.basic()?.bits()))
             }
             _ => None,
         }
@@ -117,8 +123,9 @@ impl Sema {
 }
 
 /// What the bits that never vary say, if the sign is among them.
-fn bitwise_range(op: BinaryOp, left: Range, right: Range) -> Option<Range> {
+fn bitwise_range(op: BinaryOp, left: Range, left_mask: i128, right: Range) -> Option<Range> {
     let ((always, ever), (other_always, other_ever)) = (left.bits(), right.bits());
+    let ever = ever & left_mask;
     let (min, max) = match op {
         BinaryOp::And => (always & other_always, ever & other_ever),
         BinaryOp::Or => (always | other_always, ever | other_ever),

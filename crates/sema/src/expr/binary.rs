@@ -147,7 +147,11 @@ impl Sema {
                 !value.ty.is_slice()
                     || matches!(
                         value.kind,
-                        ExprKind::Slice(..) | ExprKind::Binary(..) | ExprKind::Unary(..) | ExprKind::ArrayLiteral(_)
+                        ExprKind::Slice(..)
+                            | ExprKind::Binary(..)
+                            | ExprKind::Unary(..)
+                            | ExprKind::ArrayLiteral(_)
+                            | ExprKind::String(_)
                     )
             };
             return Ok((is_operand(left) && is_operand(right))

@@ -251,9 +251,7 @@ impl Sema {
                 .unwrap_or(own);
             match own.kind {
                 ExprKind::ArrayLiteral(elements)
-                    if own.ty.is_slice()
-                        && !scope.is(ScopeFlags::COMPILE_TIME)
-                        && elements.first().is_none_or(|first| self.needs_destructor(first.ty) == Ok(false)) =>
+                    if own.ty.is_slice() && !scope.is(ScopeFlags::COMPILE_TIME) && self.may_use_stack(elements) =>
                 {
                     self.stack_array(own.span, own.ty.base(), elements)
                 }

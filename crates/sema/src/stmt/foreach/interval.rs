@@ -26,8 +26,11 @@ impl Sema {
                 .filter(|ty| ty.is_integral() && !is_ref(variable))
                 .map_or(counter, |ty| sema.coerce(counter, ty));
             let var = sema.declare_binding(scope, variable, value, inner)?;
-            if let (Some(start), Some(end), false) = (lower.as_int(), upper.as_int(), var.ty().is_mutable()) {
-                sema.variable_ranges.insert(var, (integer_value(start, lower.ty), integer_value(end, upper.ty) - 1));
+            if !var.ty().is_mutable()
+                && let Some((start, end)) = sema.value_range(lower).zip(sema.value_range(upper))
+                && start.min < end.max
+            {
+                sema.variable_ranges.insert(var, (start.min, end.max - 1));
             }
             body(sema, scope)
         })?;
