@@ -279,9 +279,11 @@ impl Sema {
                 && let Some(assign) = self.identity_assignment(inner)?
             {
                 is_needed = true;
-                is_disabled |= assign.has(Storage::DISABLE);
+                is_disabled |= assign.has(Storage::DISABLE)
+                    || !field.ty().qualifiers.converts_to(assign.signature().this) && !field.ty().is_mutable();
+            } else {
+                is_disabled |= !field.ty().is_mutable();
             }
-            is_disabled |= !field.ty().is_mutable();
         }
         if !is_needed || self.written_assignment(aggregate)?.is_some() {
             return Ok(());

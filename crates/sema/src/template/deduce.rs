@@ -425,6 +425,15 @@ impl Sema {
                 }
                 continue;
             }
+            if !deduction.mentions_deducible(pattern)
+                && let Some(TypeKind::Tuple(elements)) =
+                    self.attempt(|sema| sema.resolve_type(deduction.scope, pattern)).map(|ty| ty.kind)
+            {
+                // The call itself will match these.
+                let Some(rest) = params.get(elements.len()..) else { return Match::None };
+                params = rest;
+                continue;
+            }
             let Some((actual, rest)) = params.split_first() else { return Match::None };
             params = rest;
             let passing = Storage::REF | Storage::OUT | Storage::LAZY;

@@ -160,7 +160,11 @@ impl Sema {
 
     /// The template whose instance gave the operand, for an alias that stands for the eponymous member.
     fn template_behind(&self, operand: Operand) -> Option<Callable> {
-        let Operand::Symbol(symbol) = operand else { return None };
+        let symbol = match operand {
+            Operand::Symbol(symbol) => symbol,
+            Operand::Type(ty) => ty.aggregate()?.into(),
+            _ => return None,
+        };
         let instance = self.instance_of(Entity::Symbol(symbol)).filter(|instance| Symbol::from(*instance) != symbol)?;
         let template = instance.template;
         let overloads = match self.template_state(template).origin.scope.table.borrow().get(self.m, template.name) {

@@ -28,6 +28,11 @@ impl Sema {
         let mut out = Vec::new();
         let array = self.without_heap(scope, array, written)?;
         let (element, known_length) = (array.ty.element().unwrap_or(element), array.ty.array_length());
+        // A static constructor initialises `const` elements through the variable.
+        let initializes = is_ref(value)
+            && element.qualifiers == Qualifiers::CONST
+            && self.initialized_variable(scope, array).is_some_and(|(_, var)| var.kind == VarKind::Global);
+        let element = if initializes { self.m.unqualified(element) } else { element };
         let slice = if known_length.is_some() {
             let place = if array.is_lvalue() { array } else { self.hold(scope, array, Storage::empty(), &mut out) };
             self.m.expr(span, self.m.slice_of(element), ExprKind::Slice(place, None))
