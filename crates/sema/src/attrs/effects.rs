@@ -346,6 +346,7 @@ impl<'a> Effects<'a> {
             SetLength(slice, _) => {
                 self.excusing(Storage::INFERABLE - Storage::PURE, |walk| walk.postblit(span, slice.ty.element()))?
             }
+            AssocSlot(&(_, key, _)) => self.destroy(span, key.ty)?,
             Append(..) | Concat(_) => self.postblit(span, expr.ty.element())?,
             SliceCopy(target, _, store) | SliceFill(target, _, store) => {
                 self.postblit(span, target.ty.element())?;

@@ -83,6 +83,8 @@ impl Sema {
             if param.is_lazy() {
                 return false;
             }
+            // `inout` stands for what the argument has.
+            let param = if param.ty.has_inout() { Param { ty: argument.ty, ..param } } else { param };
             if !wanted.is_mutable() && result.is_some_and(|result| !self.may_lead_to(&param, result)) {
                 return true;
             }

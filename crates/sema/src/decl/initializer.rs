@@ -216,7 +216,7 @@ impl Sema {
                     }
                 }
                 if is_fill {
-                    let has_copier = self.needs_copier(element)?;
+                    let has_copier = self.use_copier(scope, span, element, element)?;
                     let value = if has_copier && element.array_length().is_none() {
                         self.convert(scope, value, element)?
                     } else {
@@ -248,7 +248,7 @@ impl Sema {
     /// A value that is computed at compile time converts as the literal that it turns out to be.
     pub(crate) fn evaluated_to_fit(&mut self, scope: Scope, value: Expr, ty: Type) -> Expr {
         if !scope.is(ScopeFlags::COMPILE_TIME)
-            || is_constant(value)
+            || matches!(value.kind, ExprKind::AddressOf(_) | ExprKind::Slice(..))
             || self.expr_converts(scope, value, ty) != Match::None
         {
             return value;
@@ -256,7 +256,7 @@ impl Sema {
         let Some(constant) = self.attempt(|sema| sema.evaluate(value)) else { return value };
         let is_requalified =
             self.m.qualify(constant.ty, Qualifiers::IMMUTABLE) == self.m.qualify(ty, Qualifiers::IMMUTABLE);
-        if is_requalified && !ty.is_mutable() { self.coerce(constant, ty) } else { constant }
+        if is_requalified && !ty.qualifiers.is_empty() { self.coerce(constant, ty) } else { constant }
     }
 
     /// Whether `value` can stand for every `element` of an array.

@@ -152,6 +152,16 @@ impl Sema {
             match value {
                 Some(value) if var.kind != VarKind::Local => {
                     let constant = sema.evaluate(value)?;
+                    let is_per_thread =
+                        &mut |part: Expr| matches!(part.kind, ExprKind::Var(global) if global.is_thread_local());
+                    if var.kind != VarKind::Constant && !constant.ty.is_arithmetic() && constant.any(is_per_thread) {
+                        fail!(
+                            sema,
+                            value.span,
+                            "not-constant",
+                            "the address of a thread-local variable is not a constant"
+                        );
+                    }
                     Ok(Some(if constant.ty == value.ty {
                         constant
                     } else {

@@ -89,7 +89,15 @@ impl Sema {
         right: Expr,
     ) -> Checked<Option<Expr>> {
         let (Some((first, own)), Some((second, other))) = (self.split_tuple(left), self.split_tuple(right)) else {
-            return Ok(None);
+            // A sequence of one value stands for that value.
+            let only = |side: Expr| {
+                self.split_tuple(side)
+                    .and_then(|(prefix, values)| (values.len() == 1).then(|| self.after(prefix, values[0])))
+            };
+            return match (only(left), only(right)) {
+                (None, None) => Ok(None),
+                (own, other) => self.binary(scope, span, op, own.unwrap_or(left), other.unwrap_or(right)).map(Some),
+            };
         };
         if own.len() != other.len() && !(is_all_constant(own) && is_all_constant(other)) {
             fail!(

@@ -178,7 +178,8 @@ impl Sema {
             }
             ExprKind::Var(var) if var.kind == VarKind::Global => {
                 let is_constructor =
-                    matches!(function.kind, FuncKind::StaticConstructor | FuncKind::SharedStaticConstructor);
+                    matches!(function.kind, FuncKind::StaticConstructor | FuncKind::SharedStaticConstructor)
+                        || function.extras().crt_constructor.is_some();
                 let has_value = self
                     .var_state(var)
                     .is_some_and(|state| matches!(state.syntax, VarSyntax::Declared(syntax) if syntax.init.is_some()))

@@ -67,7 +67,13 @@ impl Sema {
         let attempt = |sema: &mut Self| match sema.resolve_operand(scope, argument)? {
             Operand::Value(value) => sema.check_promised_expr(scope, value),
             Operand::Symbol(symbol @ Symbol::Var(_)) => sema.check_usable(scope, argument.span(), symbol),
-            operand @ Operand::Callable(_) => sema.operand_type(scope, argument.span(), operand).map(drop),
+            operand @ Operand::Callable(callable) => {
+                sema.operand_type(scope, argument.span(), operand)?;
+                match callable.receiver {
+                    Receiver::This(value) | Receiver::Ufcs(value) => sema.check_promised_expr(scope, value),
+                    Receiver::None => Ok(()),
+                }
+            }
             _ => Ok(()),
         };
         self.speculate(attempt).is_some()

@@ -43,8 +43,23 @@ impl Sema {
                     return Ok(call);
                 }
             }
+            let callee = sema.reinstantiated(head, callee, delegate).unwrap_or(callee);
             sema.call(head.scope, head.span, callee, &[delegate])
         })
+    }
+
+    /// An `opApply` that is an alias of an instance only says what the variables are. The template is then instantiated
+    /// for the body itself, so that the loop has the body's attributes.
+    fn reinstantiated(&mut self, head: Head, callee: Operand, body: Expr) -> Option<Operand> {
+        let callable = callee.callable()?;
+        let arguments = [body];
+        let chosen = self.attempt(|sema| {
+            sema.choose_overload(head.scope, head.span, callable, crate::expr::Arguments::positional(&arguments))
+        })?;
+        let instance = self.instance_of(Entity::Symbol(chosen.into()))?;
+        let takes_delegate =
+            matches!(instance.arguments, [Entity::Type(ty)] if matches!(ty.kind, TypeKind::Delegate(_)));
+        takes_delegate.then(|| self.callable_operand(Callable { symbol: instance.template.into(), ..callable }))
     }
 
     /// The parameters of the delegate that `callee` takes, as far as they can be known before the call.
