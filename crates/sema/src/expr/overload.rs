@@ -116,6 +116,9 @@ impl Sema {
         names: [&str; 2],
         op: Option<&str>,
     ) -> Checked<Option<(Expr, bool)>> {
+        if [left, right].iter().any(|side| matches!(side.ty.kind, TypeKind::Tuple(_))) {
+            return Ok(None);
+        }
         let forward =
             self.rank_operator(scope, span, Method { this: left, name: names[0], op, arguments: &[right] })?;
         let backward = match forward {

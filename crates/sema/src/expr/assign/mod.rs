@@ -44,7 +44,7 @@ impl Sema {
             if let Some(call) = self.attempt(|sema| sema.call(scope, span, operand, &values)) {
                 return Ok(call);
             }
-            let is_assignable = |getter: &Expr| getter.is_lvalue() || getter.ty.aggregate().is_some();
+            let is_assignable = |getter: &Expr| getter.is_lvalue();
             let Some(getter) = self.attempt(|sema| sema.to_value(scope, target.span, operand)).filter(is_assignable)
             else {
                 return self.call(scope, span, operand, &values);
