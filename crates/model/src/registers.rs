@@ -66,11 +66,11 @@ impl Register {
 
 /// One or two registers, or none if the value travels in memory.
 pub fn registers_of(checker: &mut dyn Checker, ty: Type) -> Checked<SmallVec<[Register; 2]>> {
+    let (size, mut classes) = (checker.size_of(ty)?, [Class::Empty; 2]);
     // This enum of a struct stands for C's `_Complex long double`.
-    if ty.is(Basic::Creal) || ty.as_enum().is_some_and(|it| it.name.as_str() == "__c_complex_real") {
+    if ty.is(Basic::Creal) || size == 32 && ty.as_enum().is_some_and(|it| it.name.as_str() == "__c_complex_real") {
         return Ok(smallvec![Register::Extended; 2]);
     }
-    let (size, mut classes) = (checker.size_of(ty)?, [Class::Empty; 2]);
     if size <= 16 && ty.innermost().as_struct().map_or(Ok(true), |it| checker.is_plain_data(it))? {
         classify(checker, ty, 0, &mut classes)?;
     }

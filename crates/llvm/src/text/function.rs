@@ -85,7 +85,7 @@ impl<'a> UnitWriter<'a> {
         if signature.variadic_after.is_some() {
             put!(self.out, "{separator}...");
         }
-        self.out.push_str(") #0");
+        self.out.push_str(") ");
         self.write_function_attributes(&function.attributes);
         self.write_section(definition, placement, " ", ".text");
         if let Some(personality) = function.personality.map(|symbol| self.name(symbol)) {
@@ -102,6 +102,12 @@ impl<'a> UnitWriter<'a> {
     }
 
     fn write_function_attributes(&mut self, attributes: &FunctionAttributes) {
+        // What a numbered group says would prevail over what follows here.
+        if attributes.has_raw_assembly || !attributes.llvm.is_empty() {
+            self.write_common_attributes();
+        } else {
+            self.out.push_str("#0");
+        }
         let is_left_alone = attributes.never_optimize || attributes.has_raw_assembly;
         self.out.push_str(match attributes.inlining {
             _ if is_left_alone => " optnone noinline",

@@ -207,6 +207,14 @@ impl<'a> UnitWriter<'a> {
             }
         }
         self.write_list("used", "ptr", retained, ", section \"llvm.metadata\"");
+
+        // Assembly may read arguments from their registers, so the optimiser must not think that it knows every use.
+        let opaque = self.members().filter(|&(definition, placement)| {
+            placement != Placement::AvailableExternally
+                && matches!(&definition.body, Body::Function(function) if function.attributes.has_raw_assembly)
+        });
+        let opaque = opaque.map(|(definition, _)| self.name(definition.symbol).to_string()).collect();
+        self.write_list("compiler.used", "ptr", opaque, ", section \"llvm.metadata\"");
     }
 
     fn write_list(&mut self, name: &str, ty: &str, entries: Vec<String>, section: &str) {
@@ -216,7 +224,8 @@ impl<'a> UnitWriter<'a> {
         }
     }
 
-    fn write_attributes_and_flags(&mut self) {
+    /// Writes the attributes that every function has, unless it says otherwise.
+    fn write_common_attributes(&mut self) {
         let settings = self.settings;
         let frame_pointers = match settings.frame_pointers {
             Some(FramePointers::NonLeaf) => "non-leaf",
@@ -224,12 +233,18 @@ impl<'a> UnitWriter<'a> {
             None if settings.optimizes() => "none",
             Some(FramePointers::All) | None => "all",
         };
-        put!(self.out, "attributes #0 = {{ uwtable \"frame-pointer\"=\"{frame_pointers}\"");
+        put!(self.out, "uwtable \"frame-pointer\"=\"{frame_pointers}\"");
         for (key, value) in [("cpu", &self.target.cpu), ("features", &self.target.features)] {
             if !value.is_empty() {
                 put!(self.out, " \"target-{key}\"=\"{}\"", Escaped(value.as_bytes()));
             }
         }
+    }
+
+    fn write_attributes_and_flags(&mut self) {
+        let settings = self.settings;
+        self.out.push_str("attributes #0 = { ");
+        self.write_common_attributes();
         self.out.push_str(" }\n");
 
         // The numbers are LLVM's rules for merging a flag: 2 warns, 7 takes the maximum, 8 the minimum.

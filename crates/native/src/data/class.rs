@@ -178,7 +178,7 @@ impl Emitter<'_> {
         self.record("TypeInfo_Class", &fields)
     }
 
-    fn needs_finalizing(&mut self, class: Aggregate) -> Checked<bool> {
+    pub(crate) fn needs_finalizing(&mut self, class: Aggregate) -> Checked<bool> {
         class.lineage().try_fold(false, |found, part| Ok(found || self.checker.destructor(part)?.is_some()))
     }
 

@@ -81,7 +81,7 @@ impl Translator<'_, '_> {
         }
         let slack = align.saturating_sub(HEAP_ALIGNMENT);
         let size = self.builder.word(size.max(1) + u64::from(slack));
-        let memory = self.allocate("_d_allocmemory", &[size.into()])?;
+        let memory = self.allocate("_d_allocmemory", &[size.into()], false)?;
         if slack == 0 {
             return Ok(memory);
         }

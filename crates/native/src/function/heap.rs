@@ -118,7 +118,8 @@ impl Translator<'_, '_> {
         let size = self.builder.word(checker.size_of(ty)?.max(1));
         let attributes = self.builder.constant(machine::Type::I32, attributes.into());
         let type_info = self.builder.address_of(self.emitter.type_info(ty)?);
-        let memory = self.allocate("gc_malloc", &[size.into(), attributes.into(), type_info.into()])?;
+        let memory =
+            self.allocate("gc_malloc", &[size.into(), attributes.into(), type_info.into()], destructor.is_some())?;
         // The collector finalises it even if building the value throws.
         if destructor.is_some() {
             self.initialize(memory.into(), ty)?;
@@ -143,7 +144,8 @@ impl Translator<'_, '_> {
             Placement::Slot(address) | Placement::At(address) => self.scalar(address)?,
             Placement::Heap => {
                 let class_info = self.builder.address_of(self.emitter.symbol(Item::ClassInfo(class))?);
-                self.allocate("_d_allocclass", &[class_info.into()])?
+                let is_finalized = self.emitter.needs_finalizing(class)?;
+                self.allocate("_d_allocclass", &[class_info.into()], is_finalized)?
             }
         };
         let initializer = self.builder.address_of(self.emitter.symbol(Item::Initializer(class))?);

@@ -1,7 +1,7 @@
 //! Class objects: virtual methods, casts, dynamic types, and their flight as exceptions.
 
 use martite_ir as ir;
-use martite_machine::{Address, Comparison, Instruction, Type, UnaryOp, Value};
+use martite_machine::{Address, Comparison, Inlining, Instruction, Type, UnaryOp, Value};
 use martite_model::{Aggregate, Checked, Func};
 
 use super::call::HookArgument;
@@ -90,6 +90,11 @@ impl Translator<'_, '_> {
             return Err(self.emitter.error("unsupported-target", "exceptions are not supported on this target"));
         }
         self.builder.function.personality = Some(self.emitter.external_function("_d_eh_personality"));
+        // The runtime chains the exceptions that are in flight in one machine function. Inlined into a `finally`, a
+        // handler would receive the exception that is passing through there, and not its own.
+        if !classes.is_empty() {
+            self.builder.function.attributes.inlining = Inlining::Never;
+        }
         let catches = classes.iter().map(|&class| self.emitter.catch_type(class)).collect::<Checked<_>>()?;
         let results = [self.builder.result(Type::Pointer), self.builder.result(Type::I32)];
         self.builder.push(Instruction::Landing { results, catches, cleanup: cleanup || classes.is_empty() });

@@ -214,6 +214,7 @@ impl Sema {
             |sema, other| {
                 // A `@__future` method is overridden only on request.
                 (!other.has(Storage::FUTURE) || method.has(Storage::OVERRIDE))
+                    && (!class.is_cpp() || method.has(Storage::OVERRIDE) || overrides_in_cpp(sema.m, method, other))
                     && sema.is_covariant(method.signature(), other.signature())
             },
             method,
@@ -353,4 +354,15 @@ impl Sema {
         }
         Ok(())
     }
+}
+
+/// C++ takes a method that differs in `const`, on `this` or in a parameter, for an overload.
+fn overrides_in_cpp(model: &Model, method: Func, inherited: Func) -> bool {
+    let (own, theirs) = (method.signature(), inherited.signature());
+    own.this == theirs.this
+        && own
+            .params
+            .iter()
+            .zip(theirs.params)
+            .all(|(own, theirs)| model.unqualified(own.ty) == model.unqualified(theirs.ty))
 }
