@@ -227,7 +227,7 @@ impl Sema {
                 }
                 ast::CppScope::Identifiers(names) => namespaces.extend(names),
                 ast::CppScope::Strings(strings) => {
-                    for value in self.check_arguments_of(scope, strings)? {
+                    for value in self.nested(symbol.span, |sema| sema.check_arguments_of(scope, strings))? {
                         let text = self.evaluate_text(scope, value.span, Operand::Value(value))?;
                         namespaces.push(self.name(&text));
                     }

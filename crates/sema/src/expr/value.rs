@@ -190,6 +190,9 @@ impl Sema {
                 self.initialized_variable(scope, base)
             }
             ExprKind::AssocIndex(base, _) => self.initialized_variable(scope, base),
+            ExprKind::Slice(base, None) if function.kind != FuncKind::Constructor && base.ty.is_slice() => {
+                self.initialized_variable(scope, base)
+            }
             ExprKind::Index(Expr(&ExprData { kind: ExprKind::Slice(whole, None), .. }), _)
             | ExprKind::Slice(Expr(&ExprData { kind: ExprKind::Slice(whole, None), .. }), _)
                 if whole.ty.array_length().is_some() =>

@@ -98,7 +98,11 @@ impl Sema {
         };
         let own = self.placeholder(class.span, class.ty(), true);
         Ok(!func.has(Storage::DISABLE)
-            && !self.declared_signature(func)?.params.iter().any(Param::is_lazy)
+            && self
+                .declared_signature(func)?
+                .params
+                .first()
+                .is_some_and(|param| !param.is_lazy() && param.ty.as_class() == Some(class))
             && self.takes(class, symbol, &[own])?)
     }
 

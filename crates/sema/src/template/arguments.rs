@@ -96,7 +96,9 @@ impl Sema {
                         None => return Ok(Match::None),
                     };
                     // A default fits exactly, if it fits at all.
-                    level = level.when(self.bind_argument(deduction, caller, span, index, entity).is_some());
+                    let fit =
+                        self.nested(span, |sema| Ok(sema.bind_argument(deduction, caller, span, index, entity)))?;
+                    level = level.when(fit.is_some());
                 }
             }
         }

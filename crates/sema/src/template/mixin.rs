@@ -4,6 +4,9 @@ use super::instantiate::values_of;
 use crate::prelude::*;
 use crate::scope::TemplateArguments;
 
+/// A lookup passes through every enclosing mixin, so they may nest less deeply than instances.
+const MAX_MIXIN_DEPTH: usize = 500;
+
 impl Sema {
     /// Declares the members of a template in the scope of `origin`, which is also where they look names up.
     pub(crate) fn mix_in(
@@ -13,6 +16,10 @@ impl Sema {
         syntax: &'static ast::TemplateMixin,
     ) -> Checked<Instance> {
         let Origin { scope, attrs } = origin;
+        let is_mixin = |outer: &Symbol| matches!(outer, Symbol::Instance(instance) if instance.is_mixin);
+        if std::iter::once(scope.owner).chain(scope.owner.ancestors()).filter(is_mixin).nth(MAX_MIXIN_DEPTH).is_some() {
+            fail!(self, span, "nested-too-deeply", "mixins nest more than {MAX_MIXIN_DEPTH} deep here");
+        }
         let (template, bound) = self.choose_mixin(scope, span, syntax.template)?;
         let template_syntax = self.template_state(template).syntax;
         let home = scope.home();

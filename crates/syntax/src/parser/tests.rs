@@ -69,7 +69,7 @@ fn whatever_parses_as_a_type_is_one() {
 #[test]
 fn short_forms_become_templates_and_lists_become_declarations() {
     let (mut parser, source) = setup("enum e(T) = 1; int[] a = [1], b; unittest { not D }");
-    let [first, second, _] = parser.parse_decls(source).unwrap() else { panic!("expected three declarations") };
+    let [first, second, _, _] = parser.parse_decls(source).unwrap() else { panic!("expected four declarations") };
     assert!(matches!(first.kind, DeclKind::Template(template) if template.form == TemplateForm::Short));
     let DeclKind::Variable(variable) = second.kind else { panic!("expected a variable") };
     assert!(matches!(variable.init, Some(Initializer::Array(array)) if array.as_expr.is_some()));
