@@ -68,7 +68,13 @@ impl Sema {
             Operand::Value(value) => sema.check_promised_expr(scope, value),
             Operand::Symbol(symbol @ Symbol::Var(_)) => sema.check_usable(scope, argument.span(), symbol),
             operand @ Operand::Callable(callable) => {
-                sema.operand_type(scope, argument.span(), operand)?;
+                let ty = sema.operand_type(scope, argument.span(), operand)?;
+                // A property is called, and anything else only named.
+                if !ty.is_function()
+                    && let Some(call) = sema.attempt(|sema| sema.to_value(scope, argument.span(), operand))
+                {
+                    return sema.check_promised_expr(scope, call);
+                }
                 match callable.receiver {
                     Receiver::This(value) | Receiver::Ufcs(value) => sema.check_promised_expr(scope, value),
                     Receiver::None => Ok(()),

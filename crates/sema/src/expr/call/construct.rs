@@ -5,7 +5,7 @@ use crate::prelude::*;
 
 impl Sema {
     pub(crate) fn construct(&mut self, scope: Scope, span: Span, ty: Type, arguments: &[Expr]) -> Checked<Expr> {
-        self.construct_with(scope, span, ty, Arguments::positional(arguments))
+        self.call(scope, span, Operand::Type(ty), arguments)
     }
 
     pub(crate) fn construct_with(

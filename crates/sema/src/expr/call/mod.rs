@@ -176,7 +176,12 @@ impl Sema {
     }
 
     pub(crate) fn call(&mut self, scope: Scope, span: Span, callee: Operand, arguments: &[Expr]) -> Checked<Expr> {
-        self.call_with(scope, span, callee, Arguments::positional(arguments))
+        if arguments.iter().all(|argument| !matches!(argument.ty.kind, TypeKind::Tuple(_))) {
+            return self.call_with(scope, span, callee, Arguments::positional(arguments));
+        }
+        let mut values = Vec::new();
+        arguments.iter().for_each(|&argument| self.expand_tuple(argument, &mut values));
+        self.call_with(scope, span, callee, Arguments::positional(&values))
     }
 
     pub(crate) fn call_method(

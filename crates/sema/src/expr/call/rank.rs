@@ -62,7 +62,7 @@ impl Sema {
         };
         let ty = func.this_aggregate().expect("a constructor has `this`").ty();
         if made.converts_to(target) {
-            return level.min(Match::Const);
+            return level;
         }
         if signature.this.contains(Qualifiers::INOUT)
             && ty.as_class().is_none()
