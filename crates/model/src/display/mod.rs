@@ -101,6 +101,9 @@ impl Display for Named<Entity> {
         match self.0 {
             Entity::Type(ty) => Named(ty, self.1).fmt(f),
             Entity::Value(value) => value.0.fmt(f),
+            Entity::Symbol(member @ Symbol::Var(_)) if let Some(owner @ Symbol::Enum(_)) = member.parent => {
+                write!(f, "{}.{}", Named(owner, self.1), member.name)
+            }
             Entity::Symbol(symbol) => Named(symbol, self.1).fmt(f),
             Entity::Sequence(items) => {
                 let open = if items.iter().all(|item| item.as_type().is_some()) { "(" } else { "AliasSeq!(" };
