@@ -1,0 +1,21 @@
+// The names of C++ templates hold their parameters as they are written.
+import core.attribute : gnuAbiTag;
+
+extern (C++):
+
+struct Pair(T, int size) {}
+int fixed(T)(T, int);
+Pair!(T, size)* dependent(T, int size)(Pair!(int, 1));
+static assert(fixed!int.mangleof == "_Z5fixedIiEiT_i");
+static assert(dependent!(int, 1).mangleof == "_Z9dependentIiLi1EEP4PairIT_XT0_EES0_IiLi1EE");
+
+extern (C++, "outer" ~ "most") struct Opaque;
+void takes(Opaque*);
+static assert(takes.mangleof == "_Z5takesPN9outermost6OpaqueE");
+
+@gnuAbiTag("v2") struct Tagged {}
+Tagged makes();
+static assert(makes.mangleof == "_Z5makesB2v2v");
+
+pragma(mangle, "function") struct Function { int opCast(T)(); }
+static assert(Function.opCast!int.mangleof == "_ZN8functioncviEv");
