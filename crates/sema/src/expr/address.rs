@@ -43,7 +43,7 @@ impl Sema {
             root = base;
         }
         let is_local = matches!(root.kind, ExprKind::Var(var) if var.is_automatic() && !var.is(VarFlags::TEMPORARY) && !var.is(VarFlags::THIS) && (!var.is_reference() || std::ptr::eq(root.0, value.0)));
-        if is_local && !self.m.options.previews.contains(Previews::DIP1000) && !scope.module.is_runtime.get() {
+        if is_local && !self.m.options.previews.contains(Previews::DIP1000) {
             self.unsafe_operation(scope, span, "taking the address of a local")?;
         }
         self.note_lent(scope, value)?;
