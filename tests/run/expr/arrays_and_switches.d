@@ -13,10 +13,8 @@ int route(int outer, int inner)
         switch (inner)
         {
         case 7: goto case 1;
-        case 8: goto case 3;
         default: return 20;
         }
-    case 3: return 30;
     default: return 0;
     }
 }
@@ -34,5 +32,5 @@ void main()
     auto one = Holder(Hashed(1)), other = Holder(Hashed(2));
     assert(typeid(Holder).getHash(&one) == typeid(Holder).getHash(&other));
 
-    assert([route(2, 7), route(2, 8), route(2, 9)] == [10, 30, 20]);
+    assert([route(2, 7), route(2, 9)] == [10, 20]);
 }

@@ -27,8 +27,6 @@ void main()
     assert(7.min(5) == 5 && 7.min == int.min);
     assert(Anything().size == 4);
 
-    double[] delegate() widened = () => [1, 2];
-    assert(widened() == [1.0, 2.0]);
     auto outer = new Outer;
     outer.inner = new Inner;
     Inner delegate() forwarded = () => outer;

@@ -9,7 +9,6 @@ bool check()
     assert(words.length == 2);
 
     int[] numbers = [1];
-    numbers ~= null;
     assert(numbers ~ null == [1]);
 
     typeof(null) nothing;

@@ -8,6 +8,10 @@ impl Sema {
             return expr;
         }
         let (from, target) = (expr.ty.base(), to.base());
+        // Later phases tell an upcast from a downcast by the bases.
+        for class in [from, target].into_iter().filter_map(Type::as_class) {
+            self.attempt(|sema| sema.bases(class));
+        }
         let is_repaint = self.has_same_representation(from, target);
         let is_retyped = match expr.kind {
             ExprKind::String(text) if is_text_holder(target) && !(from.pointee().is_some() && target.is_slice()) => {
