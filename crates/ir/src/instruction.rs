@@ -197,6 +197,8 @@ pub enum Failure {
     Switch,
     /// A key is missing from an associative array.
     MissingKey,
+    /// The size of a slice is not a multiple of that of the elements it is cast to.
+    SliceCast { slice: Value, from: Type, to: Type },
 }
 
 #[derive(Clone, Copy)]
@@ -352,6 +354,7 @@ impl Op {
         match *self {
             Global(_) | Constant(_) | StartVariadic | Unavailable(_) | Landing { .. } | EndCatch => {}
             Fail(Failure::Switch | Failure::MissingKey) => {}
+            Fail(Failure::SliceCast { slice, .. }) => visit(slice),
             Load(address) | Initialize(address, _) | StoreConstant(address, _) | Offset(address) => visit(address.base),
             Unary(_, value) | Convert(value) | First(value) | Second(value) | Virtual(_, value) => visit(value),
             ClassInfo(value, _) | ObjectInvariant(value) | Finalize(value) | Fail(Failure::Throw(value)) => {

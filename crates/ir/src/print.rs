@@ -120,6 +120,7 @@ impl Function {
             Op::CheckCopy { .. } => "check_copy".to_owned(),
             Op::Fail(Failure::Throw(_)) => "throw".to_owned(),
             Op::Fail(Failure::Assert(..)) => "fail_assert".to_owned(),
+            Op::Fail(Failure::SliceCast { from, to, .. }) => format!("fail_slice_cast {from} to {to}"),
             Op::Fail(Failure::Switch) => "fail_switch".to_owned(),
             Op::Fail(Failure::MissingKey) => "fail_missing_key".to_owned(),
             Op::BeginCatch(..) => "begin_catch".to_owned(),

@@ -203,7 +203,7 @@ impl Splitter<'_> {
         let (definition, facts) = (self.definition(index), &self.facts[&index]);
         self.settings.optimizes()
             && matches!(definition.linkage, Linkage::Mergeable | Linkage::Private)
-            && matches!(definition.body, Body::Function(_))
+            && matches!(&definition.body, Body::Function(function) if !function.attributes.has_raw_assembly)
             && !(facts.is_root || facts.address_taken)
     }
 

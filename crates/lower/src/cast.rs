@@ -90,7 +90,12 @@ impl Lowerer<'_> {
         } else {
             let (size, divisor, zero) = (self.scaled(elements.length, from), self.size(to), self.size(0));
             let left_over = self.binary(BinaryOp::Remainder, size, divisor);
-            self.check_cast(cast, left_over, zero, "An array's size is not a multiple of its new element's size")?;
+            let (fits, slice) = (self.compare(Comparison::Equal, left_over, zero), self.join_slice(elements));
+            self.fail_unless(fits, |_| Failure::SliceCast {
+                slice,
+                from: element_of(operand.ty),
+                to: element_of(cast.ty),
+            })?;
             self.binary(BinaryOp::Divide, size, divisor)
         };
         Ok(self.join_slice(Elements { length, start: elements.start }))
@@ -106,14 +111,13 @@ impl Lowerer<'_> {
         let wanted = self.checker.size_of(cast.ty)?;
         if self.as_int(size) != Some(wanted) {
             let wanted = self.size(wanted);
-            self.gated(martite_ir::Gate::Asserts, |cx| {
-                cx.check_cast(cast, size, wanted, "A slice's size is not that of the static array it is cast to")
-            })?;
+            self.gated(martite_ir::Gate::Asserts, |cx| cx.check_size(cast, size, wanted))?;
         }
         Ok(elements.start)
     }
 
-    fn check_cast(&mut self, cast: Expr, found: Value, wanted: Value, message: &'static str) -> Checked<()> {
+    fn check_size(&mut self, cast: Expr, found: Value, wanted: Value) -> Checked<()> {
+        let message = "A slice's size is not that of the static array it is cast to";
         let fits = self.compare(Comparison::Equal, found, wanted);
         self.fail_unless(fits, |cx| {
             let text = cx.model.alloc(Text { bytes: message.as_bytes(), is_committed: true, is_hex: false });

@@ -15,6 +15,8 @@ pub(crate) struct Scopes {
     region: Region,
     /// Orders the pushing of cleanups and the placing of labels.
     clock: u32,
+    /// The clock when something that may throw an `Exception` was last emitted.
+    threw_at: u32,
     exception_slot: Option<Address>,
     resume: Option<BlockId>,
 }
@@ -172,6 +174,9 @@ impl Lowerer<'_> {
             let mut cleanup = self.scopes.stack.pop().expect("the stack is deeper than zero");
             let mut exits: Vec<_> = std::mem::take(&mut cleanup.exits).into_iter().collect();
             exits.sort_unstable_by_key(|(_, block)| block.0);
+            if exits.is_empty() {
+                self.spare_from_errors(&cleanup)?;
+            }
             for (label, block) in exits {
                 self.in_block(block, |cx| {
                     if cx.target(label).placed_at < cleanup.pushed_at {
@@ -184,6 +189,17 @@ impl Lowerer<'_> {
             if cleanup.runs_on_exit() {
                 self.run_cleanup(&cleanup)?;
             }
+        }
+        Ok(())
+    }
+
+    /// As in ldc2, an `Error` does not destroy a variable whose whole scope is `nothrow` and is left only at its end.
+    fn spare_from_errors(&mut self, cleanup: &Cleanup) -> Checked<()> {
+        if let (Action::EndVariable(_), Some(block)) = (&cleanup.action, cleanup.unwinding)
+            && self.scopes.threw_at < cleanup.pushed_at
+        {
+            let next = self.unwinding_from(self.scopes.depth())?;
+            self.in_block(block, |cx| cx.fall_into(next));
         }
         Ok(())
     }
@@ -294,6 +310,9 @@ impl Lowerer<'_> {
     }
 
     fn landing(&mut self, throws: Throws) -> Checked<Option<BlockId>> {
+        if throws == Throws::Anything {
+            self.scopes.threw_at = self.scopes.clock;
+        }
         let stack = &self.scopes.stack;
         let Some(top) = stack.iter().rposition(Cleanup::runs_on_throw) else { return Ok(None) };
         let handlers = || stack.iter().rev().flat_map(Cleanup::handlers);
@@ -331,6 +350,9 @@ impl Lowerer<'_> {
         let block = self.new_block();
         let mut suspended = self.scopes.stack.split_off(top);
         self.in_block(block, |cx| {
+            // The first block stays empty, so that it can be redirected.
+            let body = cx.new_block();
+            cx.fall_into(body);
             cx.unwind_through(&suspended[0])?;
             let next = cx.unwinding_from(top)?;
             cx.fall_into(next);

@@ -176,6 +176,9 @@ impl Machine<'_> {
                 };
                 fault("ctfe-assert", format!("`assert({text})` failed"))
             }
+            Op::Fail(Failure::SliceCast { .. }) => {
+                fault("ctfe-bounds", "the array's size is not a multiple of its new element's size")
+            }
             Op::Fail(Failure::Switch) => fault("ctfe-switch", "no case of the `final switch` matches"),
             Op::Fail(Failure::MissingKey) => fault("ctfe-bounds", "the key is not in the associative array"),
             Op::EndCatch => Ok(()),

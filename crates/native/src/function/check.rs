@@ -110,6 +110,13 @@ impl Translator<'_, '_> {
                     self.call_hook("__switch_error", &[], &arguments)?;
                 }
             }
+            Failure::SliceCast { slice, from, to } => {
+                if !self.fail_without_druntime(|this| this.c_string("array cast misalignment"))? {
+                    // It makes the same test, and throws an error that names the types and sizes.
+                    let slice = HookArgument::Value(self.held(slice)?, self.emitter.model.slice_of(from));
+                    self.call_hook("__ArrayCast", &[from, to], &[slice])?;
+                }
+            }
             Failure::MissingKey => self.fail_bounds("_d_arraybounds", &[])?,
         }
         Ok(Held::Nothing)

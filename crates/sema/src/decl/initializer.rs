@@ -25,6 +25,7 @@ impl Sema {
                 let whole = array.as_expr.filter(|_| {
                     (element.array_length().is_some() || element.is_slice() && ty.array_length().is_some())
                         && array.elements.iter().all(|element| element.0.is_none())
+                        && !reaches_innermost(init, ty)
                 });
                 let fill = whole.and_then(|whole| {
                     self.attempt(|sema| {
@@ -280,4 +281,11 @@ impl Sema {
         }
         Ok(self.paint(value, ty))
     }
+}
+
+/// Whether `init` is nested as deeply as `ty`, so that it cannot be one value for every element.
+fn reaches_innermost(init: ast::Initializer, ty: Type) -> bool {
+    let (TypeKind::Slice(element) | TypeKind::Array(element, _)) = ty.base_kind() else { return true };
+    matches!(init, ast::Initializer::Array(array)
+        if array.elements.first().is_some_and(|&(_, first)| reaches_innermost(first, element)))
 }
