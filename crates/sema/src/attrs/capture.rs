@@ -47,7 +47,10 @@ impl Sema {
                     .for_each(|&between| push_new(&mut self.links(between).borrow_mut().capturers, user));
             }
             // A parameter may be one of a signature or a constraint, which no frame holds.
-            (_, true) if route.arrives || var.kind == VarKind::Parameter => {}
+            (_, true)
+                if route.arrives
+                    || var.kind == VarKind::Parameter
+                    || !self.func_state(user).origin.scope.is(ScopeFlags::COMPILES) => {}
             _ => match self.known_value(var) {
                 Some(value) => return Ok(value),
                 None => fail!(

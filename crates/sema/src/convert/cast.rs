@@ -208,8 +208,8 @@ impl Sema {
         let holds_pointers = source.is_void() || self.has_pointers(source)?;
         let makes_bad_bool =
             target.is(Basic::Bool) != source.is(Basic::Bool) && (target.is(Basic::Bool) || target.is_mutable());
-        Ok(!(holds_pointers && target.is_mutable())
-            && !makes_bad_bool
+        let can_corrupt = holds_pointers && target.is_mutable() || makes_bad_bool;
+        Ok(!can_corrupt
             && (target.is_void() || !self.has_pointers(target)?)
             && (to.is_slice() || self.size_of(target)? <= self.size_of(source)?))
     }

@@ -92,6 +92,11 @@ impl Sema {
                     Range { min: -half, max: half - 1 }
                 })
             }
+            ExprKind::Cast(Expr(&ExprData { kind: ExprKind::Var(var), ty, .. })) if ty.is_floating() => {
+                let value = self.known_value(var)?;
+                let value = self.coerce(value, expr.ty);
+                self.range_within(value, depth)
+            }
             ExprKind::Cast(operand)
             | ExprKind::Paint(operand)
             | ExprKind::Comma(_, operand)

@@ -12,7 +12,9 @@ struct Postfix {
 impl Sema {
     pub(crate) fn is_array_operation(&self, expr: Expr) -> bool {
         match expr.kind {
-            ExprKind::Paint(inner) | ExprKind::Cast(inner) => expr.ty.is_slice() && self.is_array_operation(inner),
+            ExprKind::Paint(inner) | ExprKind::Cast(inner) | ExprKind::Slice(inner, None) => {
+                expr.ty.is_slice() && self.is_array_operation(inner)
+            }
             ExprKind::Binary(..) | ExprKind::Unary(..) => expr.ty.is_slice(),
             _ => false,
         }
@@ -53,7 +55,9 @@ impl Sema {
 
     fn add_to_postfix(&self, expr: Expr, postfix: &mut Postfix) {
         match (expr.kind, self.is_array_operation(expr)) {
-            (ExprKind::Paint(inner) | ExprKind::Cast(inner), true) => self.add_to_postfix(inner, postfix),
+            (ExprKind::Paint(inner) | ExprKind::Cast(inner) | ExprKind::Slice(inner, None), true) => {
+                self.add_to_postfix(inner, postfix)
+            }
             (ExprKind::Binary(op, left, right), true) => {
                 self.add_to_postfix(left, postfix);
                 self.add_to_postfix(right, postfix);

@@ -46,7 +46,10 @@ impl Sema {
         let is_inspected = is_logical
             || op == Op::Sub
             || op.precedence() == Op::Equal.precedence() && !matches!(op, Op::In | Op::NotIn);
-        let check = if is_inspected { Self::check_inspected } else { Self::check_binary_operand };
+        let check = |sema: &mut Self, scope, operand: &'static ast::Expr| match operand.kind {
+            ast::ExprKind::Member(..) if is_inspected => sema.check_inspected(scope, operand),
+            _ => sema.check_binary_operand(scope, operand),
+        };
         let left = check(self, scope, left)?;
         let left = if is_logical { self.to_bool(scope, left)? } else { left };
         if is_logical && left.as_int() == Some((op == Op::OrOr).into()) {
@@ -292,7 +295,13 @@ impl Sema {
             (ExprKind::Float(value), ExprKind::Int(_) | ExprKind::Float(_))
                 if let ExprKind::Float(count) = self.coerce(exponent, self.m.basic(Basic::Real)).kind =>
             {
-                return Ok(Some(self.float_expr(span, ty, value.pow(*count))));
+                let power = value.pow(*count);
+                return Ok(Some(self.float_expr(span, ty, if power.is_nan() { Real::NAN } else { power })));
+            }
+            (ExprKind::Complex(_), ExprKind::Int(count @ 1..=64)) => {
+                return (1..count)
+                    .try_fold(converted, |power, _| self.binary(scope, span, Op::Mul, power, converted))
+                    .map(Some);
             }
             (_, ExprKind::Int(2)) => {
                 let (prefix, base) = self.evaluate_once(scope, converted);

@@ -287,9 +287,11 @@ impl Sema {
         if base.ty.pointee().is_some() && index.as_int() != Some(0) {
             self.unsafe_operation(scope, span, "indexing a pointer")?;
         }
-        if let Some((index, length)) = index.as_int().zip(base.ty.array_length()).filter(|(index, length)| {
-            index >= length && !scope.is(ScopeFlags::UNEVALUATED) || index >= length && *length > 0
-        }) {
+        if let Some((index, length)) = index
+            .as_int()
+            .zip(base.ty.array_length())
+            .filter(|(index, length)| index >= length && (!scope.is(ScopeFlags::UNEVALUATED) || *length > 0))
+        {
             fail!(self, span, "out-of-bounds", "an array of {length} has no element {index}");
         }
         let node = self.m.expr(span, element, ExprKind::Index(base, index));

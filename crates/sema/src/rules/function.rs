@@ -84,11 +84,11 @@ impl Sema {
                     "can have a body in an interface only if it is `final` or `static`",
                 ),
                 (
-                    !func.has_body
-                        && !syntax.contracts.is_empty()
-                        && !(in_interface
-                            || func.has(Storage::ABSTRACT)
-                            || func.this_aggregate().is_some_and(|class| class.has(Storage::ABSTRACT))),
+                    !(func.has_body
+                        || syntax.contracts.is_empty()
+                        || in_interface
+                        || func.has(Storage::ABSTRACT)
+                        || func.this_aggregate().is_some_and(|class| class.has(Storage::ABSTRACT))),
                     "contract-without-body",
                     "can have contracts without a body only if it is abstract",
                 ),

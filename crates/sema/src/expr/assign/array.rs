@@ -40,7 +40,7 @@ impl Sema {
         let element = target.ty.element().expect("it is a slice");
         let is_copy = value.ty.element().is_some_and(|own| self.copies_into(own, element));
         if !is_copy && !element.is_void() && self.fills(scope, value, element) {
-            let value = if element.array_length().is_some() {
+            let value = if element.array_length().is_some() && !(value.is_lvalue() && value.ty == element) {
                 self.initialize(scope, value, element)?
             } else {
                 self.convert(scope, value, element)?

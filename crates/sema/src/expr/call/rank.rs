@@ -83,9 +83,11 @@ impl Sema {
             && func.signature().attributes.contains(Storage::PURE)
             && signature.params.iter().all(|param| {
                 let is_frozen = param.ty.next().unwrap_or(param.ty).qualifiers == Qualifiers::IMMUTABLE;
-                is_frozen
-                    || !self.may_lead_to(param, made)
-                        && !(param.ty.has_inout() && self.may_lead_to(param, self.m.qualify(ty, Qualifiers::INOUT)))
+                let may_be_kept = self.may_lead_to(param, made)
+                    || signature.this.contains(Qualifiers::INOUT)
+                        && self.may_lead_to(param, self.m.const_of(ty))
+                        && target != Qualifiers::CONST;
+                is_frozen || !may_be_kept
             });
         level.min(Match::Convert).when(is_unique)
     }

@@ -4,6 +4,7 @@
 
 use super::{CheckBody, Head, is_ref};
 use crate::body::{ApplyBody, BodyState};
+use crate::expr::Arguments;
 use crate::prelude::*;
 use crate::stmt::{Exit, JumpKind, body_of};
 
@@ -30,7 +31,7 @@ impl Sema {
         self.loop_through_body(head, &params, body, &mut |sema, delegate| {
             // `@system` code takes the overload for such code.
             let host = body_of(head.scope).host().func;
-            if matches!(callee.callable(), Some(Callable { symbol: Symbol::Overloads(_), .. }))
+            if let Some(callable @ Callable { symbol: Symbol::Overloads(_), .. }) = callee.callable()
                 && (!sema.is_unfinished(host) || host.signature().attributes.contains(Storage::SYSTEM))
                 && !host.signature().attributes.intersects(Storage::SAFE | Storage::TRUSTED)
                 && let Some(own) = delegate.ty.signature()
@@ -38,8 +39,11 @@ impl Sema {
                 let ty = sema.m.delegate_of(
                     sema.m.function_type(Signature { attributes: own.attributes - Storage::SAFE, ..*own }),
                 );
-                let unchecked = sema.coerce(delegate, ty);
-                if let Some(call) = sema.attempt(|sema| sema.call(head.scope, head.span, callee, &[unchecked])) {
+                let (Head { scope, span, .. }, unchecked) = (head, [sema.placeholder(head.span, ty, false)]);
+                if let Some(call) = sema.attempt(|sema| {
+                    let func = sema.choose_overload(scope, span, callable, Arguments::positional(&unchecked))?;
+                    sema.call_function(scope, span, callable, func, Arguments::positional(&[delegate]))
+                }) {
                     return Ok(call);
                 }
             }

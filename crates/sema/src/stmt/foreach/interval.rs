@@ -4,6 +4,9 @@ use super::{CheckBody, Head, is_ref};
 use crate::convert::integer_value;
 use crate::prelude::*;
 
+/// Checks the body for a value of the counter, after adding the declarations of the loop's variables.
+type CountedBody<'a> = &'a mut dyn FnMut(&mut Sema, Scope, Expr, &mut Vec<Stmt>) -> Checked<Stmt>;
+
 impl Sema {
     pub(super) fn loop_over_interval(
         &mut self,
@@ -71,13 +74,7 @@ impl Sema {
     }
 
     /// Counts `first` up to `limit`, or `limit` down to `first`. The one that moves is a variable.
-    pub(super) fn counting_loop(
-        &mut self,
-        head: Head,
-        first: Expr,
-        limit: Expr,
-        body: &mut dyn FnMut(&mut Sema, Scope, Expr, &mut Vec<Stmt>) -> Checked<Stmt>,
-    ) -> Checked<Stmt> {
+    pub(super) fn counting_loop(&mut self, head: Head, first: Expr, limit: Expr, body: CountedBody) -> Checked<Stmt> {
         let Head { scope, span, is_reverse, .. } = head;
         let counter = if is_reverse { limit } else { first };
         let (condition, step) = if counter.ty.is_integral() {
