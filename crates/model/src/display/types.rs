@@ -149,9 +149,14 @@ fn write_unqualified(f: &mut Formatter<'_>, ty: Type, naming: Naming) -> Result 
         TypeKind::Function(signature) => {
             signature.this.keywords().try_for_each(|keyword| write!(f, "{keyword} "))?;
             write_linkage(f, signature)?;
-            signature.attribute_keywords().try_for_each(|keyword| write!(f, "{keyword} "))?;
+            let is_suffix = |keyword: &&str| matches!(*keyword, "return" | "scope");
+            signature
+                .attribute_keywords()
+                .filter(|keyword| !is_suffix(keyword))
+                .try_for_each(|keyword| write!(f, "{keyword} "))?;
             Named(signature.result, naming).fmt(f)?;
-            write_parameters(f, signature, naming)
+            write_parameters(f, signature, naming)?;
+            signature.attribute_keywords().filter(is_suffix).try_for_each(|keyword| write!(f, " {keyword}"))
         }
     }
 }

@@ -295,4 +295,11 @@ impl Sema {
         let this = bound.find(|(param, _)| matches!(param.kind, ast::TemplateParameterKind::This));
         this.and_then(|(_, argument)| argument.as_type()).map_or(Qualifiers::MUTABLE, |ty| ty.qualifiers)
     }
+
+    pub(crate) fn is_written_with(&self, func: Func, attribute: ast::StorageClasses) -> bool {
+        let state = self.func_state(func);
+        state
+            .syntax
+            .is_some_and(|syntax| (syntax.signature.attrs.storage | state.origin.attrs.storage).contains(attribute))
+    }
 }

@@ -37,7 +37,14 @@ impl Sema {
             _ => self.check_operand(scope, target)?,
         };
         let (value, operand) = (self.check_expr(scope, value)?, self.static_alias_this(operand).unwrap_or(operand));
-        if operand.callable().is_some() {
+        if let Some(callable) = operand.callable() {
+            let functions: Vec<Func> =
+                self.overloads(callable.symbol)?.into_iter().filter_map(Symbol::as_func).collect();
+            let properties =
+                functions.iter().filter(|&&func| self.is_written_with(func, ast::StorageClasses::PROPERTY)).count();
+            if (1..functions.len()).contains(&properties) {
+                fail!(self, span, "bad-property", "only some overloads of `{}` are `@property`", callable.symbol.name);
+            }
             // `f = x` calls a setter; failing that, it assigns to what a getter returns.
             let mut values = Vec::new();
             self.expand_tuple(value, &mut values);

@@ -73,11 +73,8 @@ impl Sema {
 
         // What a pure constructor builds is unique, unless a parameter could become part of it.
         let made = self.m.qualify(ty, signature.this - Qualifiers::INOUT);
-        let state = self.func_state(func);
         let is_inferred_too_late = self.instance_of(Entity::Symbol(func.into())).is_some()
-            && !state.syntax.is_some_and(|syntax| {
-                (syntax.signature.attrs.storage | state.origin.attrs.storage).contains(ast::StorageClasses::PURE)
-            });
+            && !self.is_written_with(func, ast::StorageClasses::PURE);
         let is_unique = !is_inferred_too_late
             && self.attempt(|sema| sema.complete_function_type(func)).is_some()
             && func.signature().attributes.contains(Storage::PURE)
@@ -198,12 +195,6 @@ impl Sema {
         let is_bit_field = matches!(argument.kind, ExprKind::Field(_, field) if field.bit_field.get().is_some());
         if argument.is_lvalue() && !is_bit_field {
             let level = self.const_converts(argument.ty, ty);
-            if level < Match::Const && argument.ty.as_enum().is_some() && !ty.is_mutable() {
-                let base = self.const_converts(argument.ty.base(), ty);
-                if base >= Match::Const {
-                    return Some((Match::Convert, argument));
-                }
-            }
             if level >= Match::Const {
                 return Some((level, argument));
             }

@@ -32,7 +32,7 @@ impl Sema {
             // `@system` code takes the overload for such code.
             let host = body_of(head.scope).host().func;
             if let Some(callable @ Callable { symbol: Symbol::Overloads(_), .. }) = callee.callable()
-                && (!sema.is_unfinished(host) || host.signature().attributes.contains(Storage::SYSTEM))
+                && (!sema.is_unfinished(host) || sema.is_written_with(host, ast::StorageClasses::SYSTEM))
                 && !host.signature().attributes.intersects(Storage::SAFE | Storage::TRUSTED)
                 && let Some(own) = delegate.ty.signature()
             {
