@@ -45,7 +45,7 @@ impl BackEnd {
     pub fn finish(mut self, translation: Translation) -> Result<i32, Failure> {
         let command = self.command;
         self.claim_outputs(&translation)?;
-        let mut objects = self.generate(&translation)?;
+        let mut objects = self.generate(&translation).map_err(report_assembly_errors)?;
         // Merging can fail, so it comes before anything is written.
         if !command.links() {
             for object in objects.iter_mut().filter(|object| !object.units.is_empty()) {
@@ -178,6 +178,22 @@ impl BackEnd {
         let status = status.map_err(|error| format!("cannot run the program: {error}"))?;
         status.code().ok_or_else(|| format!("the program was ended by signal {}", status.signal().unwrap_or(0)))
     }
+}
+
+/// Shows LLVM's `file:line:column: text` in the form of any other error.
+fn report_assembly_errors(message: String) -> Failure {
+    fn restate(line: &str) -> Option<String> {
+        let (place, text) = line.split_once(": ")?;
+        let (file, number) = place.rsplit_once(':')?.0.rsplit_once(':')?;
+        Some(format!("{file}({}): Error: {text}", number.parse::<u32>().ok()?))
+    }
+    if message.lines().next().and_then(restate).is_none() {
+        return message.into();
+    }
+    for line in message.lines().filter(|line| !line.is_empty()) {
+        eprintln!("{}", restate(line).as_deref().unwrap_or(line));
+    }
+    Failure::Reported
 }
 
 /// Everything on the link line after the objects. `libraries` are those of `pragma(lib)`.

@@ -134,3 +134,9 @@ fn the_dependency_file_lists_imports() {
     let rule = project.read("app.dep");
     assert!(rule.starts_with("app.o:") && rule.contains("pkg/lib.d"), "{rule}");
 }
+
+#[test]
+fn an_error_in_assembly_is_placed_in_the_source() {
+    let project = Project::new(&[("bad.d", "void main()\n{\n    asm { \"frob\"; }\n}")]);
+    assert!(project.refuse("-c bad.d").starts_with("bad.d(3): Error: "));
+}

@@ -92,6 +92,12 @@ impl Translator<'_, '_> {
         }
     }
 
+    /// A comment that makes the assembler place its errors in the source file.
+    fn line_marker(&self) -> String {
+        let location = self.emitter.written_location(self.emitter.span);
+        format!("\n# {} \"{}\"\n", location.line, location.file.replace(['"', '\\', '$', '\n'], "_"))
+    }
+
     fn intel_statement(
         &mut self,
         template: &str,
@@ -110,7 +116,7 @@ impl Translator<'_, '_> {
         operands.constraints.extend(clobbers.iter().chain(&always).map(|name| format!("~{{{name}}}")));
         operands.constraints.extend((0..16).map(|number| format!("~{{xmm{number}}}")));
         let code = InlineAssembly {
-            template: template.into(),
+            template: self.line_marker() + template,
             constraints: operands.constraints.join(","),
             is_intel_syntax: true,
         };
@@ -188,7 +194,7 @@ impl Translator<'_, '_> {
         let names: Vec<_> =
             outputs.iter().chain(inputs).map(|operand| operand.name.map(|name| name.as_str())).collect();
         let code = InlineAssembly {
-            template: spell_template(template, &names),
+            template: self.line_marker() + &spell_template(template, &names),
             constraints: operands.constraints.join(","),
             is_intel_syntax: false,
         };

@@ -204,10 +204,17 @@ impl Sema {
             return Ok(());
         }
         let overridable = if class.is_interface() { &[] } else { &vtable[..inherited] };
-        if !self.is_virtual(method) && overridable.iter().flatten().all(|other| other.name != method.name) {
+        let namesakes = overridable.iter().flatten().filter(|other| other.name == method.name);
+        // A result is inferred only where it decides the slot, since the body may itself need the vtable.
+        if namesakes.clone().next().is_some() {
+            for &func in namesakes.chain([&method]) {
+                self.signature_type(func)?;
+            }
+        } else if self.is_virtual(method) {
+            self.declared_signature(method)?;
+        } else {
             return Ok(());
         }
-        self.signature_type(method)?;
         let slot = self.best_slot(
             overridable,
             method.name,
