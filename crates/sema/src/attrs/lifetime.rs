@@ -44,9 +44,7 @@ impl Sema {
                 continue;
             }
             self.mark_scoped(*argument);
-            if let ExprKind::ArrayLiteral(elements) = argument.kind
-                && self.may_use_stack(elements)
-            {
+            if let ExprKind::ArrayLiteral(elements) = argument.kind {
                 let mut changed = relaxed.to_vec();
                 changed[index] = self.stack_array(argument.span, argument.ty, elements);
                 relaxed = self.m.slice(&changed);

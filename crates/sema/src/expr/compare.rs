@@ -258,10 +258,8 @@ impl Sema {
                 .and_then(|wanted| self.attempt(|sema| sema.convert(scope, own, wanted)))
                 .unwrap_or(own);
             match own.kind {
-                ExprKind::ArrayLiteral(elements)
-                    if own.ty.is_slice() && !scope.is(ScopeFlags::COMPILE_TIME) && self.may_use_stack(elements) =>
-                {
-                    self.stack_array(own.span, own.ty.base(), elements)
+                ExprKind::ArrayLiteral(elements) if own.ty.is_slice() && !scope.is(ScopeFlags::COMPILE_TIME) => {
+                    self.compared_literal(scope, own, elements)
                 }
                 _ if own.ty.element().is_none() => {
                     let slice = self.m.slice_of(other.ty.element().unwrap_or(self.m.void()));
@@ -270,6 +268,19 @@ impl Sema {
                 _ => self.as_slice(own),
             }
         })
+    }
+
+    /// The literal on the stack. As in ldc2, its elements are not destroyed.
+    fn compared_literal(&mut self, scope: Scope, literal: Expr, elements: &[Expr]) -> Expr {
+        let (span, slice) = (literal.span, self.stack_array(literal.span, literal.ty.base(), elements));
+        let ExprKind::Slice(array, None) = slice.kind else { return slice };
+        if scope.function.is_none() || self.attempt(|sema| sema.needs_destructor(array.ty)) != Some(true) {
+            return slice;
+        }
+        let held = self.temporary(scope, span, array.ty, Storage::empty());
+        held.mark(VarFlags::NO_DESTROY);
+        let declared = self.m.expr(span, self.m.void(), ExprKind::Declare(held, array));
+        self.after(Some(declared), self.m.expr(span, slice.ty, ExprKind::Slice(self.local_expr(span, held), None)))
     }
 
     fn array_equality(&mut self, scope: Scope, span: Span, left: Expr, right: Expr) -> Checked<Expr> {

@@ -37,8 +37,9 @@ impl Sema {
     pub(super) fn check_binary_operand(&mut self, scope: Scope, expr: &'static ast::Expr) -> Checked<Expr> {
         match self.check_operand(scope, expr)? {
             Operand::Type(ty)
-                if let Some(value) =
-                    self.static_receiver(expr.span, ty, &["opBinary", "opBinaryRight", "opCmp"])? =>
+                if let Some(value) = self
+                    .static_receiver(expr.span, ty, &["opBinary", "opBinaryRight"])?
+                    .or(self.static_receiver(expr.span, ty, &["opCmp"])?) =>
             {
                 Ok(value)
             }

@@ -63,18 +63,11 @@ impl Sema {
         }
         self.mark_scoped(value);
         Ok(match value.kind {
-            ExprKind::ArrayLiteral(elements)
-                if ty.is_slice() && !scope.is(ScopeFlags::COMPILE_TIME) && self.may_use_stack(elements) =>
-            {
+            ExprKind::ArrayLiteral(elements) if ty.is_slice() && !scope.is(ScopeFlags::COMPILE_TIME) => {
                 self.stack_array(value.span, ty, elements)
             }
             _ => value,
         })
-    }
-
-    /// On the stack a literal's elements would be destroyed, which on the heap they are not.
-    pub(crate) fn may_use_stack(&mut self, elements: &[Expr]) -> bool {
-        elements.first().is_none_or(|first| self.attempt(|sema| sema.needs_destructor(first.ty)) == Some(false))
     }
 
     /// A slice over elements that live until the end of the full expression.
