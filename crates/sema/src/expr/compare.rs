@@ -40,7 +40,12 @@ impl Sema {
 
     /// Both operands as one type.
     fn comparable(&mut self, scope: Scope, span: Span, op: Op, left: Expr, right: Expr) -> Checked<(Expr, Expr)> {
-        if let Some(ty) = self.arithmetic_type(left.ty, right.ty) {
+        if let Some(mut ty) = self.arithmetic_type(left.ty, right.ty) {
+            // An imaginary number equals a real one only as complex numbers do.
+            let is_imaginary = |ty: Type| ty.basic().is_some_and(Basic::is_imaginary);
+            if is_imaginary(left.ty) != is_imaginary(right.ty) && matches!(op, Op::Equal | Op::NotEqual) {
+                ty = self.arithmetic_type(ty, self.m.basic(Basic::Cfloat)).unwrap_or(ty);
+            }
             return Ok((self.coerce(left, ty), self.coerce(right, ty)));
         }
         let (left, right) = (self.settle(left)?, self.settle(right)?);
