@@ -45,6 +45,8 @@ pub(crate) struct ModuleState {
     pub instances: RefCell<Vec<Instance>>,
     /// The static constructors and unittests of the aggregates in its functions.
     pub local_startup: RefCell<Vec<Func>>,
+    /// What its functions with inferred results declare, which other modules can come to use.
+    pub exposed_locals: RefCell<Vec<Symbol>>,
     pub reaches_constructor: Cell<Option<bool>>,
     pub libraries: RefCell<Vec<&'static str>>,
     pub omits_module_info: Cell<bool>,

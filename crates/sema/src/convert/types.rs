@@ -102,6 +102,11 @@ impl Sema {
                     (Match::Convert, Some((derived, base))) => {
                         Match::Convert.when(self.is_base_at_same_address(derived, base))
                     }
+                    (Match::Convert, _)
+                        if left.innermost().basic().is_some() && left.innermost().kind == right.innermost().kind =>
+                    {
+                        Match::Convert
+                    }
                     (level, _) => Match::Const
                         .when(level >= Match::Const && (left.kind != TypeKind::Null || left.kind == right.kind)),
                 }

@@ -175,7 +175,7 @@ impl Sema {
 
     pub(crate) fn set_result(&mut self, func: Func, result: Type, is_ref: bool) {
         let mut signature = Signature { result, ..*func.signature() };
-        signature.attributes.set(Storage::REF, is_ref);
+        signature.attributes.set(Storage::REF, is_ref && !result.is_void());
         func.ty.set(Some(self.m.function_type(signature)));
     }
 
@@ -300,6 +300,12 @@ impl Sema {
                     fail!(self, written.span, "duplicate-declaration", "two parameters are named `{name}`");
                 }
                 scope.bind(name, entity);
+            } else if let Entity::Sequence(elements) = entity {
+                // Another function's parameters bring their names.
+                own.iter()
+                    .zip(elements)
+                    .filter_map(|(param, &element)| Some((param.name?, element)))
+                    .for_each(|(name, element)| scope.bind(name, element));
             } else if let Entity::Symbol(symbol) = entity {
                 scope.bind(symbol.name, entity);
             }

@@ -43,6 +43,11 @@ impl Sema {
     fn define_items(&mut self, scope: Scope, items: &[Item], out: &mut Vec<Stmt>) -> Checked<()> {
         let is_runtime = scope.module.is_runtime.get();
         for &item in items {
+            if let Item::Symbol(symbol @ (Symbol::Aggregate(_) | Symbol::Func(_))) = item
+                && self.is_exposed(symbol)
+            {
+                self.module_state(scope.module).exposed_locals.borrow_mut().push(symbol);
+            }
             match item {
                 Item::Block(block) => self.define_items(scope, block.items.get().unwrap_or_default(), out)?,
                 Item::Group(group) => self.define_items(scope, group.items, out)?,
@@ -92,6 +97,17 @@ impl Sema {
             }
         }
         Ok(())
+    }
+
+    fn is_exposed(&self, local: Symbol) -> bool {
+        let around = || local.ancestors().filter_map(Symbol::as_func);
+        local.module().is_root.get()
+            && local.instance().is_none()
+            && around().all(|func| func.kind == FuncKind::Plain)
+            && around()
+                .last()
+                .and_then(|func| self.func_state(func).syntax)
+                .is_some_and(|syntax| syntax.signature.return_type.is_none())
     }
 
     fn define_local(&mut self, var: Var, out: &mut Vec<Stmt>) -> Checked<()> {

@@ -147,7 +147,7 @@ impl Sema {
         self.refuse_disabled_new(span, class, place)?;
         if !self.aggregate_state(class).shape.is_running()
             && !self.is_incomplete(class)
-            && self.shape_of(class)?.is_abstract
+            && self.attempt(|sema| sema.shape_of(class)).is_some_and(|shape| shape.is_abstract)
         {
             fail!(self, span, "abstract-class", "`{ty}` is abstract, so it has no instances of its own");
         }

@@ -59,6 +59,13 @@ impl Sema {
                 {
                     self.aggregate_member(class, name)?.filter(|&entity| self.is_selective_import(entity))
                 }
+                // An instance that stands in a module lends its members to that module.
+                Some(_)
+                    if level.members().is_some()
+                        && matches!(level.owner, Symbol::Instance(instance) if instance.name != name && matches!(crate::decl::lexical_owner(level.owner), Symbol::Module(_))) =>
+                {
+                    self.own_member(level, name, false)?
+                }
                 Some(_) => level.table.borrow().get(self.m, name).filter(|&entity| self.is_selective_import(entity)),
             };
             if let Some(entity) = entity {

@@ -16,6 +16,11 @@ impl Sema {
         let mut contents = ModuleContents { main: self.main_of(module)?, ..ModuleContents::default() };
         let mut symbols = Vec::new();
         self.collect_symbols(module.into(), &mut symbols)?;
+        let locals = state.exposed_locals.borrow().clone();
+        for local in locals {
+            symbols.push(local);
+            self.collect_symbols(local, &mut symbols)?;
+        }
         for &symbol in &symbols {
             let is_defined = match symbol {
                 Symbol::Func(func) => func.has_body && !func.has(Storage::DISABLE),

@@ -164,6 +164,14 @@ impl Sema {
         if matches!(deduction.params[index].kind, Kind::Value(_) | Kind::Sequence) {
             return Match::None;
         }
+        if let TypeKind::Function(signature) = ty.kind
+            && !pattern.is_empty()
+            && signature.this.contains(pattern)
+        {
+            // A method's type is qualified as its `this` is.
+            let plain = self.m.function_type(Signature { this: signature.this - pattern, ..*signature });
+            return self.merge_deduced(deduction, index, plain, source);
+        }
         let (have, shared) = (ty.qualifiers, ty.qualifiers & Qualifiers::SHARED);
         let (level, rest) = if pattern.is_empty() || ty.is_function() {
             (Match::Exact, have)

@@ -214,6 +214,10 @@ impl Sema {
                 _ => None,
             });
         }
+        if matches!(symbol, Symbol::Overloads(set) if set.across_imports) && templates.len() > 1 {
+            // If several modules have one, a call may still tell them apart.
+            return Ok(self.attempt(|sema| sema.best_instance(scope, span, &templates, arguments)).flatten());
+        }
         let before = (self.instances.call_site_uses, self.instances.provisional_answers);
         let Some(instance) = self.best_instance(scope, span, &templates, arguments)? else {
             // `template f(T) { void f(U)(T t, U u) }` and the like cannot be deduced, so there is nothing to wait for.

@@ -199,7 +199,15 @@ impl Sema {
             }
             _ => self.match_signature(call.scope, signature, this, call.arguments),
         };
-        add(found, Candidate { func, level, template });
+        // Arguments that a sequence takes never match exactly.
+        let has_sequence = template.is_some()
+            && self
+                .func_state(func)
+                .sequence_lengths
+                .get()
+                .iter()
+                .any(|length| length.is_some_and(|length| length > 0));
+        add(found, Candidate { func, level: if has_sequence { level.min(Match::Const) } else { level }, template });
     }
 
     fn compare_candidates(&mut self, scope: Scope, left: Candidate, right: Candidate) -> Ordering {
@@ -233,6 +241,7 @@ impl Sema {
                     .map_or(Ordering::Equal, |(own, other)| self.compare_function_templates(own, other))
             })
             .then_with(|| self.compare_twins(left.func, right.func))
+            .then_with(|| scoped_callback_parameters(left.func).cmp(&scoped_callback_parameters(right.func)))
     }
 
     /// Of two functions with the same parameters: an override wins, a definition beats a declaration, and two declarations
@@ -289,6 +298,12 @@ fn add(found: &mut SmallVec<[Candidate; 2]>, candidate: Candidate) {
         found.retain(|other| other.rank() == candidate.rank());
         found.push(candidate);
     }
+}
+
+/// A function that asks more of its callbacks is the more specialised.
+fn scoped_callback_parameters(func: Func) -> usize {
+    let callbacks = func.signature().params.iter().filter_map(|param| param.ty.signature());
+    callbacks.flat_map(|callback| callback.params).filter(|param| param.storage.contains(Storage::SCOPE)).count()
 }
 
 fn types_of(values: &[Expr]) -> String {

@@ -210,6 +210,10 @@ impl Sema {
     ) -> Checked<Expr> {
         let Some(callable) = callee.callable() else {
             return match callee {
+                Operand::Type(ty) if ty.is_function() && scope.is(ScopeFlags::UNEVALUATED) => {
+                    let pointer = self.placeholder(span, self.m.pointer_to(ty), false);
+                    self.call_value(scope, span, pointer, arguments)
+                }
                 Operand::Type(ty) => self.construct_with(scope, span, ty, arguments),
                 Operand::Sequence(&[only]) => self.call_with(scope, span, self.entity_operand(only), arguments),
                 _ => {

@@ -23,6 +23,17 @@ impl Sema {
             // `ref` refers to the element where it can, and to a copy where it cannot.
             let storage =
                 if value.is_lvalue() { variable.storage } else { variable.storage - ast::StorageClasses::REF };
+            // A part of a tuple has the type that its field is declared with.
+            let value = match value.kind {
+                ExprKind::Field(_, field)
+                    if variables.len() > 1
+                        && !storage.contains(ast::StorageClasses::REF)
+                        && self.direct_type_match(value.ty, field.ty()) >= Match::Const =>
+                {
+                    self.paint(value, field.ty())
+                }
+                _ => value,
+            };
             self.declare_binding(frame.scope, &ast::Binding { storage, ..*variable }, value, &mut inner)?;
         }
         inner.push(body(self, frame.scope)?);
