@@ -31,6 +31,8 @@ bitflags::bitflags! {
         const CONTRACT = 1 << 5;
         /// Directly in the condition of a `static if` or `static assert`, where `is` may declare names.
         const CONDITION = 1 << 6;
+/// In the constraint of a deprecated template.
+const DEPRECATED = 1 << 7;
 
         const NOT_RUN = Self::UNEVALUATED.bits() | Self::COMPILE_TIME.bits();
     }

@@ -50,14 +50,15 @@ impl Sema {
             if !self.var_state(field).is_none_or(has_default)
                 && !field.is(VarFlags::OVERLAPPED)
                 && field.ty().array_length() != Some(0)
-                && self.special_of(field.ty())?.is_some_and(|special| special.disables_default_construction)
+                && (self.special_of(field.ty())?.is_some_and(|special| special.disables_default_construction)
+                    || !aggregate.is_reference() && self.needs_context(field.ty())?)
                 && !self.func_state(func).initialized_fields.borrow().contains(&field)
             {
                 fail!(
                     self,
                     func.span,
                     "uninitialized-field",
-                    "this constructor must initialise `{}`, whose type has no default construction",
+                    "this constructor must initialise `{}`, whose type has no default value to use here",
                     field.name
                 );
             }

@@ -126,7 +126,7 @@ impl Sema {
             (Some(value), _) => {
                 let value = state.inferred_from.get().map_or_else(|| self.check_expr(scope, value), Ok)?;
                 let value = self.evaluated_to_fit(scope, value, base);
-                self.convert(scope, value, base)?
+                self.convert(scope, value, if matches!(value.ty.kind, TypeKind::Null) { base.base() } else { base })?
             }
             (None, None) => {
                 let zero = self.int_expr(span, self.m.int(), 0);

@@ -268,7 +268,24 @@ impl Sema {
             })) if stand_in.parent.is_none() => field.name.to_string(),
             Operand::Value(value) => value.to_string(),
             Operand::Type(ty) => ty.to_string(),
-            Operand::Sequence(elements) => Entity::Sequence(elements).to_string(),
+            Operand::Sequence(elements) => {
+                let shown: Vec<Entity> = elements
+                    .iter()
+                    .map(|&element| match element {
+                        Entity::Symbol(Symbol::Var(var))
+                            if var.kind == VarKind::Constant
+                                && matches!(
+                                    self.var_state(var).map(|state| state.syntax),
+                                    Some(VarSyntax::Element(..))
+                                ) =>
+                        {
+                            self.known_value(var).map_or(element, Entity::value)
+                        }
+                        _ => element,
+                    })
+                    .collect();
+                Entity::Sequence(self.m.slice(&shown)).to_string()
+            }
             Operand::Symbol(Symbol::Var(var)) if var.kind == VarKind::Constant && !var.is_enum_member() => {
                 self.variable_value(scope, span, var)?.to_string()
             }

@@ -118,7 +118,9 @@ impl Sema {
         names: [&str; 2],
         op: Option<&str>,
     ) -> Checked<Option<(Expr, bool)>> {
-        if [left, right].iter().any(|side| matches!(side.ty.kind, TypeKind::Tuple(_))) {
+        if [left, right].iter().any(|side| matches!(side.ty.kind, TypeKind::Tuple(_)))
+            && [left, right].iter().any(|side| side.ty.aggregate().is_some() && self.alias_this_type(side.ty).is_some())
+        {
             return Ok(None);
         }
         let forward =

@@ -69,7 +69,11 @@ impl Sema {
         {
             fail!(self, span, "disabled", "`{}` cannot be used, because it is disabled", symbol.qualified());
         }
-        if symbol.has(Storage::DEPRECATED) && !scope.is_inside(Storage::DEPRECATED) && !scope.module.is_runtime.get() {
+        if symbol.has(Storage::DEPRECATED)
+            && !scope.is_inside(Storage::DEPRECATED)
+            && !scope.is(ScopeFlags::DEPRECATED)
+            && !scope.module.is_runtime.get()
+        {
             let mut text = format!("`{}` is deprecated", symbol.qualified());
             if let Some(origin) = self.origin(symbol)
                 && let Some(message) = origin.attrs.rest.deprecation

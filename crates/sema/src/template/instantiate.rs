@@ -128,6 +128,7 @@ impl Sema {
             }
             None => arguments.child(self.m, ScopeKind::Local),
         };
+        let scope = if template.has(Storage::DEPRECATED) { scope.with(ScopeFlags::DEPRECATED) } else { scope };
         let mark = self.pending.len();
         let holds = self.nested(site, |sema| sema.evaluate_bool(scope.with(ScopeFlags::CONDITION), constraint));
         self.pending.truncate(mark);

@@ -174,7 +174,7 @@ impl Sema {
     }
 
     /// Whether a struct, or one among its fields, has a context.
-    fn needs_context(&mut self, ty: Type) -> Checked<bool> {
+    pub(crate) fn needs_context(&mut self, ty: Type) -> Checked<bool> {
         let Some(aggregate) =
             ty.innermost().as_struct().filter(|aggregate| !aggregate.is_opaque && ty.as_enum().is_none())
         else {
