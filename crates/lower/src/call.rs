@@ -2,7 +2,7 @@
 
 use martite_ir::{self as ir, Address, Argument, Form, Handling, Op, Origin, Value, passed_type};
 use martite_model::{
-    Aggregate, Call, Callee, Checked, Context, Expr, ExprKind, Func, Linkage, Param, Signature, Storage,
+    Aggregate, Call, Callee, Checked, Context, Expr, ExprKind, Func, FuncKind, Linkage, Param, Signature, Storage,
 };
 use smallvec::SmallVec;
 
@@ -31,13 +31,27 @@ impl Lowerer<'_> {
         };
         let arguments = self.arguments(call)?;
         let result_address = result.map(|address| self.pointer(address));
+        let constructed =
+            self.function.func.filter(|func| func.kind == FuncKind::Constructor).and_then(|func| func.this_aggregate());
+        let kept = context.zip(constructed).and_then(|(object, class)| self.vtable_to_keep(call, object, class));
         let result =
             self.emit_call(ir::Call { callee, signature: call.signature(), result_address, context, arguments })?;
+        if let Some((place, vtable)) = kept {
+            self.store(place, vtable);
+        }
         let (Callee::Direct(method, _) | Callee::Virtual(method, _)) = call.callee else { return Ok(result) };
         Ok(match (result, self.result_conversion(method)?) {
             (Some(object), Some((class, interface))) => Some(self.cast_object(object, interface, class)),
             _ => result,
         })
+    }
+
+    /// A constructor that C++ defines installs its own class's vtable, which must not outlast it in a derived `class`.
+    pub(crate) fn vtable_to_keep(&mut self, call: &Call, object: Value, class: Aggregate) -> Option<(Address, Value)> {
+        let Callee::Direct(func, _) = call.callee else { return None };
+        let base = func.this_aggregate().filter(|_| func.kind == FuncKind::Constructor && !func.has_body)?;
+        (base.is_cpp() && class.lineage().skip(1).any(|it| it == base))
+            .then(|| (object.into(), self.load(Form::Pointer, object.into())))
     }
 
     /// The class that a method is declared to return, and the interface as which it does.

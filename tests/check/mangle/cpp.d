@@ -19,3 +19,9 @@ static assert(makes.mangleof == "_Z5makesB2v2v");
 
 pragma(mangle, "function") struct Function { int opCast(T)(); }
 static assert(Function.opCast!int.mangleof == "_ZN8functioncviEv");
+
+void packs(T, Rest...)(T first, ref Rest rest);
+static assert(packs!(int, char, float).mangleof == "_Z5packsIiJcfEEvT_DpRT0_");
+
+template Holder(T) { int held(T); }
+static assert(Holder!int.held.mangleof == "_ZN6HolderIiE4heldEi");

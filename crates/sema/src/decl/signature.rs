@@ -200,7 +200,7 @@ impl Sema {
             }
             if param.storage.contains(Storage::IN)
                 && self.m.options.previews.contains(Previews::IN)
-                && self.is_costly_to_copy(param.ty)
+                && (linkage == Linkage::Cpp || self.is_costly_to_copy(param.ty))
             {
                 param.storage |= Storage::REF;
             }

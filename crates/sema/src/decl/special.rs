@@ -271,8 +271,8 @@ impl Sema {
     }
 
     fn add_assignment(&mut self, aggregate: Aggregate, special: &mut SpecialMembers) -> Checked<()> {
-        let mut is_needed =
-            special.destructor.is_some() || special.postblit.is_some() || !special.copy_constructors.is_empty();
+        // As in ldc2, a copy constructor alone leaves assignment a copy of the bits.
+        let mut is_needed = special.destructor.is_some() || special.postblit.is_some();
         let (mut is_disabled, ty) = (false, aggregate.ty());
         for &field in self.fields(aggregate)?.iter().filter(|field| !field.is(VarFlags::IN_UNION)) {
             if let Some(inner) = field.ty().innermost().as_struct().filter(|inner| !inner.is_opaque)

@@ -54,6 +54,16 @@ impl Sema {
     fn explained_condition(&mut self, scope: Scope, syntax: &'static ast::Expr) -> Checked<(Expr, Expr)> {
         use ast::BinaryOp::*;
         let span = syntax.span;
+        if let ast::ExprKind::Mixin(arguments) = syntax.without_parens().kind {
+            let source = self.mixin_source(scope, span, arguments)?;
+            let parsed = self.parser.parse_expr(source).map_err(|_| Reported)?;
+            return self.nested(span, |sema| sema.explained_condition(scope, parsed));
+        }
+        if let ast::ExprKind::Unary(ast::UnaryOp::Not, operand) = syntax.without_parens().kind
+            && let ast::ExprKind::Unary(ast::UnaryOp::Not, operand) = operand.without_parens().kind
+        {
+            return self.explained_condition(scope, operand);
+        }
         let (operator, written): (_, &[_]) = match syntax.without_parens().kind {
             ast::ExprKind::Binary(
                 op @ (Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual | Is | NotIs | In | NotIn),
@@ -65,7 +75,10 @@ impl Sema {
         };
         let (mut declarations, mut values) = (None, vec![self.string_expr(span, operator)]);
         for &operand in written {
-            let value = self.check_expr(scope, operand)?;
+            let value = self.check_binary_operand(scope, operand)?;
+            if matches!(value.kind, ExprKind::IsCompileTime) && written.len() == 1 {
+                return Ok((self.asserted_condition(scope, syntax)?, self.string_expr(span, "assert(__ctfe) failed!")));
+            }
             values.push(self.evaluated_once(scope, value, &mut declarations)?);
         }
         let condition = match (syntax.without_parens().kind, &values[1..]) {
@@ -78,11 +91,31 @@ impl Sema {
         if operator.is_empty() && (condition.as_int().is_some() || values[1].ty.as_class().is_some()) {
             return Err(Reported);
         }
-        let message = self.call_runtime(scope, span, "_d_assert_fail", Some(&[Entity::Type(values[1].ty)]), &values)?;
+        for (value, &operand) in values[1..].iter_mut().zip(written) {
+            // A type with static operators is shown by its name.
+            if matches!(operand.kind, ast::ExprKind::Ident(_))
+                && let Operand::Type(ty) = self.check_operand(scope, operand)?
+            {
+                *value = self.string_expr(span, &ty.to_string());
+            }
+        }
+        let (mut left, mut shown) = (Vec::new(), Vec::new());
+        self.expand_tuple(values[1], &mut left);
+        values.into_iter().for_each(|value| self.expand_tuple(value, &mut shown));
+        let types: Vec<_> = left.iter().map(|value| Entity::Type(value.ty)).collect();
+        let message = self.call_runtime(scope, span, "_d_assert_fail", Some(&types), &shown)?;
         Ok((self.after(declarations, condition), message))
     }
 
     fn evaluated_once(&mut self, scope: Scope, value: Expr, declarations: &mut Option<Expr>) -> Checked<Expr> {
+        if self.split_tuple(value).is_some() {
+            let mut parts = Vec::new();
+            self.expand_tuple(value, &mut parts);
+            for part in &mut parts {
+                *part = self.evaluated_once(scope, *part, declarations)?;
+            }
+            return Ok(self.tuple_expr(value.span, &parts));
+        }
         if value.ty.is_void() || matches!(value.ty.kind, TypeKind::Tuple(_)) {
             return Err(Reported);
         }

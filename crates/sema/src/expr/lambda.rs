@@ -137,6 +137,9 @@ impl Sema {
             context => context,
         };
         let wanted = to.signature().expect("it is a function pointer or a delegate");
+        if wanted.variadic == Variadic::Untyped {
+            return self.variadic_literal_as(scope, value.span, literal, to);
+        }
         let signature = Signature { params: literal.signature().params, ..*wanted };
         let home = self.func_state(literal).origin.scope;
         let stem = self.name("__adapter");
@@ -156,7 +159,25 @@ impl Sema {
         Ok(self.m.expr(value.span, to, adapted.kind))
     }
 
-    /// The function that `value` stands for where a `to` is wanted. A literal may still need adapting.
+    /// Variadic arguments cannot be passed on, so the literal is checked again with the linkage of `to`.
+    fn variadic_literal_as(&mut self, scope: Scope, span: Span, literal: Func, to: Type) -> Checked<Expr> {
+        let state = self.func_state(literal);
+        let twin = self.new_declared_function(state.origin, state.syntax.expect("a literal is written out"));
+        twin.linkage.set(to.signature().expect("it is a function pointer or a delegate").linkage);
+        let value = self.function_value(scope, span, twin)?;
+        if self.direct_type_match(value.ty, to) == Match::None {
+            fail!(
+                self,
+                span,
+                "cannot-convert",
+                "this variadic literal is a `{}`, and cannot become a `{to}`",
+                value.ty
+            );
+        }
+        Ok(self.coerce(value, to))
+    }
+
+    /// The literal, or a twin of it, that gives a `result`.
     fn literal_returning(&mut self, literal: Func, result: Type) -> Checked<Func> {
         let state = self.func_state(literal);
         let (Some(syntax), Match::None) = (state.syntax, self.direct_type_match(literal.signature().result, result))
@@ -186,6 +207,7 @@ impl Sema {
         nested.into_iter().try_for_each(|func| self.function_value(scope, span, func).map(drop))
     }
 
+    /// The function that `value` stands for where a `to` is wanted. A literal may still need adapting.
     fn function_for(&mut self, scope: Scope, value: Expr, to: Type) -> Checked<(Match, Expr)> {
         let span = value.span;
         let wanted = to.signature().filter(|_| !to.is_function());

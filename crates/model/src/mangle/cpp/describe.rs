@@ -117,10 +117,18 @@ impl<'a> Describer<'a> {
             }
             parent = instance.parent;
         }
-        let scope = match parent {
+        let mut scope = match parent {
             Some(scope @ (Symbol::Aggregate(_) | Symbol::Namespace(_))) => Some(self.qualified_name(scope)?),
             _ => namespaces.iter().fold(None, |scope, name| Some(Node::name_in(scope, name.as_str()))),
         };
+        // A template with other members than its namesake is to C++ a class template that holds them.
+        if let Some(instance) = own_instance
+            .take_if(|it| it.name != symbol.name && symbol.as_func().is_some_and(|func| func.kind == FuncKind::Plain))
+        {
+            let template =
+                Node::Name(Named { scope: scope.map(Box::new), name: instance.name.as_str(), tags: Vec::new() });
+            scope = Some(Node::Instance(Box::new(template), self.arguments(instance.arguments, |_| Spelling::Fixed)?));
+        }
         if let Some(model) = extras.mangled_like {
             own_instance = match model.parent {
                 Some(Symbol::Instance(instance)) if !instance.is_mixin => Some(instance),
@@ -231,17 +239,35 @@ impl<'a> Describer<'a> {
         otherwise: Spelling,
         written: Option<&'static ast::Signature>,
     ) -> Checked<Vec<Node>> {
-        let written = written.filter(|written| written.params.len() == signature.params.len());
+        let pack = written.and_then(|written| self.final_pack(written));
+        let single = &signature.params[..signature.params.len().saturating_sub(pack.as_ref().map_or(0, |pack| pack.1))];
+        let written = written.filter(|written| written.params.len() == single.len() + usize::from(pack.is_some()));
         let mut parts = Vec::new();
-        for (index, param) in signature.params.iter().enumerate() {
+        for (index, param) in single.iter().enumerate() {
             let spelling = written.and_then(|written| written.params[index].ty).map_or(otherwise, Spelling::Written);
             parts.push(self.parameter(param, spelling)?);
         }
+        parts.extend(pack.map(|pack| pack.0));
         match signature.variadic {
             Variadic::None => parts.extend(parts.is_empty().then_some(Node::Builtin("v"))),
             _ => parts.push(Node::Builtin("z")),
         }
         Ok(parts)
+    }
+
+    /// If the last parameter is written as a sequence of the template's: its expansion, and how many it stands for.
+    fn final_pack(&self, written: &ast::Signature) -> Option<(Node, usize)> {
+        let last = written.params.last()?;
+        let index = self.parameter_named(written_name(Spelling::Written(last.ty?))?)?;
+        let Entity::Sequence(items) = self.template.1.get(index)? else { return None };
+        let mut pattern = Node::TypeParameter(index);
+        if last.attrs.storage.contains(ast::StorageClasses::CONST) {
+            pattern = Node::derived("K", pattern);
+        }
+        if last.attrs.storage.contains(ast::StorageClasses::REF) {
+            pattern = Node::derived("R", pattern);
+        }
+        Some((Node::derived("Dp", pattern), items.len()))
     }
 
     fn parameter(&mut self, param: &Param, spelling: Spelling) -> Checked<Node> {

@@ -98,7 +98,13 @@ impl Sema {
         if target.ty.array_length().is_some() {
             return self.assign_array(scope, span, place, value);
         }
-        let value = self.pass_value(scope, value, target.ty)?;
+        // As in ldc2, a struct that needs no `opAssign` is assigned without its copy constructor.
+        let copies_bits = value.is_lvalue()
+            && self.direct_type_match(value.ty, target.ty) != Match::None
+            && self.special_of(value.ty)?.is_some_and(|special| {
+                !special.copy_constructors.is_empty() && special.postblit.or(special.destructor).is_none()
+            });
+        let value = if copies_bits { self.coerce(value, target.ty) } else { self.pass_value(scope, value, target.ty)? };
         Ok(self.m.expr(span, target.ty, ExprKind::Assign(place, value)))
     }
 

@@ -307,7 +307,9 @@ impl Sema {
 
     /// Whether a call of `func` goes through a vtable.
     pub(crate) fn is_dispatched(&self, func: Func) -> bool {
-        self.is_virtual(func)
+        let is_cpp_destructor = func.this_aggregate().is_some_and(|class| class.is_reference() && class.is_cpp())
+            && matches!(func.name.as_str(), "__dtor" | "__aggrDtor" | "__fieldDtor");
+        (self.is_virtual(func) || is_cpp_destructor)
             && !func.has(Storage::FINAL)
             && func.this_aggregate().is_some_and(|class| !class.has(Storage::FINAL))
     }

@@ -1,0 +1,20 @@
+// A copy constructor alone does not take part in assignment.
+int copies;
+
+struct Counted
+{
+    int value;
+    this(ref Counted other) { copies++; }
+}
+
+struct Holder { Counted counted; }
+
+void main()
+{
+    static assert(!__traits(hasMember, Counted, "opAssign"));
+    Holder first, second;
+    second.counted.value = 4;
+    first = second;
+    first.counted = second.counted;
+    assert(first.counted.value == 4 && copies == 0);
+}
