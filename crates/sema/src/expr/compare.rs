@@ -167,6 +167,11 @@ impl Sema {
         }
     }
 
+    /// A union of one field is compared as that field.
+    fn overlays_fields(&mut self, aggregate: Aggregate) -> Checked<bool> {
+        Ok(aggregate.kind == AggregateKind::Union && self.fields(aggregate)?.len() != 1)
+    }
+
     fn field_equality(
         &mut self,
         scope: Scope,
@@ -175,7 +180,7 @@ impl Sema {
         left: Expr,
         right: Expr,
     ) -> Checked<Expr> {
-        if aggregate.kind == AggregateKind::Union || self.is_bit_comparable(left.ty)? {
+        if self.overlays_fields(aggregate)? || self.is_bit_comparable(left.ty)? {
             return Ok(self.compare(span, Op::Is, left, self.paint(right, left.ty)));
         }
         let ((first, left), (second, right)) = (self.evaluate_once(scope, left), self.evaluate_once(scope, right));
@@ -223,7 +228,8 @@ impl Sema {
             TypeKind::Struct(aggregate) if !self.has_own_equality(aggregate)? => {
                 let layout = self.layout_of(aggregate)?;
                 let mut covered = 0;
-                for field in layout.fields.iter().filter(|_| aggregate.kind != AggregateKind::Union) {
+                let is_overlaid = self.overlays_fields(aggregate)?;
+                for field in layout.fields.iter().filter(|_| !is_overlaid) {
                     if field.bit_field.get().is_some()
                         || !field.is(VarFlags::OVERLAPPED) && !self.is_bit_comparable(field.ty())?
                     {
@@ -232,7 +238,7 @@ impl Sema {
                     covered += self.size_and_alignment(field.span, field.ty())?.0;
                 }
                 // Padding may hold anything.
-                Ok(aggregate.kind == AggregateKind::Union || covered >= layout.size)
+                Ok(is_overlaid || covered >= layout.size)
             }
             _ => Ok(false),
         }
