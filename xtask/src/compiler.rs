@@ -23,22 +23,25 @@ pub fn build(profile: Profile) -> Result<PathBuf> {
         Profile::Release => ("release", "release"),
     };
     succeed(cargo().args(["build", "--package", "martite", "--profile", name]))?;
-    let this_program = std::env::current_exe()?;
-    let target = this_program.ancestors().nth(2).context("xtask is not in a target folder")?;
-    let martite = target.join(folder).join("martite");
+    let martite = target_folder()?.join(folder).join("martite");
     // `--setup` does nothing when a runtime is found.
     succeed(Command::new(&martite).arg("--setup"))?;
     Ok(martite)
 }
 
-fn succeed(command: &mut Command) -> Result<()> {
+pub fn target_folder() -> Result<PathBuf> {
+    let this_program = std::env::current_exe()?;
+    Ok(this_program.ancestors().nth(2).context("xtask is not in a target folder")?.to_owned())
+}
+
+pub fn succeed(command: &mut Command) -> Result<()> {
     let status = command.status().with_context(|| format!("cannot start {command:?}"))?;
     ensure!(status.success(), "{command:?} ended with {status}");
     Ok(())
 }
 
 /// The `.d` files under `folder` whose path contains `filter`, sorted. Folders named `imports` hold no programs.
-pub fn programs(folder: &str, filter: &str) -> Result<Vec<PathBuf>> {
+pub fn programs(folder: impl AsRef<Path>, filter: &str) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|it| it.file_name() != "imports") {
         let path = entry?.into_path();

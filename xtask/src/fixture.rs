@@ -36,7 +36,7 @@ pub fn run(martite: &Path, path: &Path, mode: Mode) -> Result<()> {
     }
 }
 
-fn limited(program: &Path) -> Command {
+pub fn limited(program: &Path) -> Command {
     let mut command = Command::new("timeout");
     command.arg(TIME_LIMIT_SECONDS).arg(program).stdin(Stdio::null());
     command
@@ -95,7 +95,7 @@ fn build_and_run(compile: &mut Command, source: &str) -> Result<()> {
     Ok(())
 }
 
-fn transcript(output: &Output) -> String {
+pub fn transcript(output: &Output) -> String {
     let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     format!("ended with {}:\n{stdout}{stderr}", output.status)
 }

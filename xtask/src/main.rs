@@ -1,15 +1,17 @@
-//! The project's chores: `cargo xtask test [FILTER]` and `cargo xtask bench [FILTER]`.
+//! The project's chores: `cargo xtask test`, `cargo xtask conformance` and `cargo xtask bench`.
 
 mod bench;
 mod compiler;
+mod conformance;
 mod fixture;
 mod test;
 
 use std::process::ExitCode;
 
 const USAGE: &str = "\
-usage: cargo xtask test [FILTER]    run every test, or the fixtures whose path contains FILTER
-       cargo xtask bench [FILTER]   time martite beside the other D compilers on this machine";
+usage: cargo xtask test [FILTER]          run every test, or the fixtures whose path contains FILTER
+       cargo xtask conformance [FILTER]   run D's own test suite and the library's unittests
+       cargo xtask bench [FILTER]         time martite beside the other D compilers on this machine";
 
 fn main() -> anyhow::Result<ExitCode> {
     std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))?;
@@ -17,6 +19,8 @@ fn main() -> anyhow::Result<ExitCode> {
     match *arguments.iter().map(String::as_str).collect::<Vec<_>>() {
         ["test"] => test::run(None),
         ["test", filter] => test::run(Some(filter)),
+        ["conformance"] => conformance::run(""),
+        ["conformance", filter] => conformance::run(filter),
         ["bench"] => bench::run(""),
         ["bench", filter] => bench::run(filter),
         _ => {

@@ -223,7 +223,6 @@ impl Sema {
     }
 
     /// A speculation does not fail on a member that cannot be checked until the speculation has its answer.
-
     pub(crate) fn unless_circular(&mut self, check: impl FnOnce(&mut Self) -> Checked<()>) -> Checked<()> {
         let (mark, cycle_depth) = (self.log.mark(), std::mem::replace(&mut self.log.cycle_depth, u32::MAX));
         let result = check(self);

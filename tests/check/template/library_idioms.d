@@ -36,3 +36,25 @@ static assert(const(Node).tupleof[1].stringof == "value");
 
 enum hasKey(Table, Key) = is(typeof({ if (Key.init in Table) {} }));
 static assert(hasKey!(int[string], string) && !hasKey!(int[string], int));
+
+// The members of an instance can be called as if they were their first argument's.
+template doubled(int value) { int twice(int number) { return 2 * number; } enum doubled = value.twice; }
+static assert(doubled!4 == 8);
+
+// A sequence of parameters gives way to one that only loses a qualifier.
+int pick(T)(Grid!T) { return 1; }
+int pick(Rest...)(Rest) { return 2; }
+static assert(pick(const(Grid!int)()) == 1);
+
+class Cloned { auto clone() { return new Cloned; } }
+static assert(is(typeof(Cloned.init.clone()) == Cloned));
+
+// A method's type loses its qualifier as any other type does.
+struct Methods { void plain(); void constant() const; }
+static assert(is(typeof(Methods.constant) Bare == const Bare) && is(Bare == typeof(Methods.plain)));
+
+// The parameters of another function bring their names.
+void model(int width, string label);
+static if (is(typeof(model) Model == __parameters))
+    int copy(Model) { return width; }
+static assert(copy(3, "") == 3);

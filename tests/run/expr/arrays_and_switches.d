@@ -19,8 +19,11 @@ int route(int outer, int inner)
     }
 }
 
+ref returnsNothing() { copies = 0; }
+
 void main()
 {
+    returnsNothing();
     Noted[3] three;
     auto pair = Pair(three[1 .. 3]);
     assert(copies == 2);

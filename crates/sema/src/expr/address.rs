@@ -29,7 +29,10 @@ impl Sema {
 
     pub(super) fn value_address(&mut self, scope: Scope, span: Span, value: Expr) -> Checked<Expr> {
         if !value.is_lvalue()
-            && !matches!(value.kind, ExprKind::Field(Expr(ExprData { kind: ExprKind::Constructed(..), .. }), _))
+            && !matches!(
+                value.kind,
+                ExprKind::Field(Expr(ExprData { kind: ExprKind::Constructed(..) | ExprKind::Call(_), .. }), _)
+            )
             || matches!(value.kind, ExprKind::Field(_, field) if field.bit_field.get().is_some())
         {
             fail!(self, span, "not-an-lvalue", "`{value}` has no address, because it is not an lvalue");

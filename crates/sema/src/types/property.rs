@@ -265,7 +265,7 @@ impl Sema {
     /// The fields that `.tupleof` lists: a struct's context is among them.
     pub(crate) fn listed_fields(&mut self, aggregate: Aggregate) -> Checked<Vec<Var>> {
         let mut fields = self.fields(aggregate)?.to_vec();
-        if !aggregate.is_reference() {
+        if !aggregate.is_reference() && !self.is_incomplete(aggregate) {
             fields.extend(self.context_field(aggregate)?);
         }
         Ok(fields)

@@ -26,6 +26,7 @@ impl Sema {
             // A part of a tuple has the type that its field is declared with.
             let value = match value.kind {
                 ExprKind::Field(_, field)
+                | ExprKind::Comma(_, Expr(&ExprData { kind: ExprKind::Field(_, field), .. }))
                     if variables.len() > 1
                         && !storage.contains(ast::StorageClasses::REF)
                         && self.direct_type_match(value.ty, field.ty()) >= Match::Const =>
