@@ -164,7 +164,7 @@ impl Sema {
         span: Span,
         arguments: &'static [ast::Expr],
     ) -> Checked<&'static Source> {
-        let text = self.join_text(scope, arguments)?;
+        let text = self.join_text(self.as_written(scope), arguments)?;
         self.add_generated_source(span, text)
     }
 

@@ -69,6 +69,8 @@ pub(crate) enum ScopeKind {
     Brackets(&'static crate::expr::Brackets),
     /// A default argument, where `__LINE__` and its kin speak of the caller.
     CallSite(&'static (Scope, Span)),
+    /// A part of a default argument in which they speak of where they are written after all.
+    AsWritten,
 }
 
 /// The values of a template's parameters. Deduction fills them in one by one.

@@ -44,7 +44,7 @@ impl Sema {
         ident: &'static ast::Ident,
     ) -> Checked<Operand> {
         let Some(written) = ident.args else { return Ok(operand) };
-        let arguments = self.resolve_entities(scope, written)?;
+        let arguments = self.resolve_entities(self.as_written(scope), written)?;
         self.with_template_arguments(scope, ident.span, operand, &arguments)
     }
 

@@ -92,11 +92,17 @@ impl Sema {
 
     /// In a default argument, the place of the call that leaves the argument out.
     fn call_site(scope: Scope) -> Option<(Scope, Span)> {
-        let mut same_code =
-            scope.chain().take_while(|level| level.function == scope.function && level.members().is_none());
+        let mut same_code = scope.chain().take_while(|level| {
+            level.function == scope.function && level.members().is_none() && !matches!(level.kind, ScopeKind::AsWritten)
+        });
         let &(caller, span) =
             same_code.find_map(|level| if let ScopeKind::CallSite(site) = level.kind { Some(site) } else { None })?;
         Self::call_site(caller).or(Some((caller, span)))
+    }
+
+    /// The scope for template arguments and the text of mixins, which do not depend on who calls.
+    pub(crate) fn as_written(&self, scope: Scope) -> Scope {
+        Self::call_site(scope).map_or(scope, |_| scope.child(self.m, ScopeKind::AsWritten))
     }
 
     fn special_keyword(&mut self, scope: Scope, span: Span, keyword: ast::SpecialKeyword) -> Expr {
@@ -104,7 +110,13 @@ impl Sema {
         self.instances.call_site_uses += u32::from(site.is_some());
         let (scope, place) = site.unwrap_or((scope, span));
         let location = self.m.sources.location(place);
-        let function = || std::iter::once(scope.owner).chain(scope.owner.ancestors()).find_map(Symbol::as_func);
+        // A default argument runs as part of its caller, but is written in the scope above its call site.
+        let mut same_code =
+            scope.chain().take_while(|level| level.function == scope.function && level.members().is_none());
+        let written_in =
+            same_code.find(|level| matches!(level.kind, ScopeKind::CallSite(_))).and_then(|level| level.chain().nth(1));
+        let owner = written_in.unwrap_or(scope).owner;
+        let function = || std::iter::once(owner).chain(owner.ancestors()).find_map(Symbol::as_func);
         let text = match keyword {
             ast::SpecialKeyword::Line => return self.int_expr(span, self.m.int(), location.line.into()),
             ast::SpecialKeyword::File => location.file.to_owned(),
