@@ -88,6 +88,12 @@ impl Sema {
                 .map_or(Match::None, |wanted| self.expr_converts(scope, element, wanted).min(Match::Convert)),
             ExprKind::Conditional([_, then, otherwise]) => self.all_match(scope, [(*then, to), (*otherwise, to)]),
             ExprKind::Comma(_, value) => self.direct_match(scope, value, to),
+            // An integer vector that was cast still converts as it did before.
+            ExprKind::Cast(vector)
+                if expr.ty.lanes().is_some() && to.lanes().is_some_and(|lanes| lanes.0.is_integral()) =>
+            {
+                self.direct_type_match(vector.ty, to).min(Match::Convert).when(vector.ty.lanes().is_some())
+            }
             ExprKind::Paint(value) | ExprKind::Cast(value) if self.only_adds_qualifiers(value.ty, expr.ty) => {
                 self.direct_match(scope, value, to).min(Match::Const)
             }
