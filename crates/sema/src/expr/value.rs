@@ -62,12 +62,12 @@ impl Sema {
     }
 
     /// An expression whose value is not used.
-    pub(crate) fn discard(&mut self, scope: Scope, value: Expr) -> Checked<Expr> {
+    pub(crate) fn discard(&mut self, value: Expr) -> Checked<Expr> {
         if let Some((prefix, values)) = self.split_tuple(value) {
             let nothing = self.m.expr(value.span, self.m.void(), ExprKind::Cast(self.bool_expr(value.span, false)));
-            let all = values.iter().try_fold(prefix, |before, &value| {
-                self.discard(scope, value).map(|value| Some(self.after(before, value)))
-            })?;
+            let all = values
+                .iter()
+                .try_fold(prefix, |before, &value| self.discard(value).map(|value| Some(self.after(before, value))))?;
             return Ok(all.unwrap_or(nothing));
         }
         self.settle(value)

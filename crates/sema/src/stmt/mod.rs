@@ -125,7 +125,7 @@ impl Sema {
         }
         let value = self.check_expr(scope, syntax)?;
         self.check_discardable(scope, syntax, value)?;
-        self.discard(scope, value)
+        self.discard(value)
     }
 
     fn check_pragma_stmt(

@@ -152,7 +152,7 @@ impl Sema {
             return Ok(self.paint(forwarded, delegate));
         }
         let value = if result.is_void() {
-            self.discard(scope, value).map(|value| self.coerce(value, result))?
+            self.discard(value).map(|value| self.coerce(value, result))?
         } else {
             self.pass_value(scope, value, result)?
         };
