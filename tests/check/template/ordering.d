@@ -20,3 +20,21 @@ static assert({ int x; return passed(x) ~ passed(1); }() == "refvalue");
 enum twice(T) = 1;
 enum twice(U) = 2;
 enum ambiguous = twice!int; // error: ambiguous-template
+
+// A sequence matches its arguments exactly, so it beats a parameter that adds `const`.
+int takes(A...)(A all) => 1;
+int takes(T)(const(T)[] view) => 2;
+int leads(A...)(A all) => 1;
+int leads(A...)(const int first, A rest) => 2;
+static assert({ int x; char[] text; return [takes(text), leads(x), leads(x, x)]; }() == [1, 1, 1]);
+
+// `const` on a copied parameter of a fixed type counts for less than a default argument does.
+int logs(T)(T value, int count, int line = 1) => 1;
+int logs(T)(T value, const int count) => 2;
+static assert({ int x; return logs(x, x); }() == 2);
+
+// So do the outer qualifiers of a type that is deduced only in part.
+struct Box(T) { T content; }
+int opens(A...)(A all) => 1;
+int opens(T)(Box!T box) => 2;
+static assert({ const Box!int box; return opens(box); }() == 2);

@@ -25,3 +25,31 @@ static assert(is(int[3] Element : Element[n], size_t n) && is(Element == int) &&
 static assert(is(Shape Bases == super) && is(Bases[0] == Object));
 struct Mixed { int a; float b; double c; }
 static assert(is(Mixed Registers == __argTypes) && is(Registers == Seq!(long, double)));
+
+enum OpaqueTag;
+static assert(is(OpaqueTag TagBase == enum) && is(TagBase == int));
+
+// Only pointers and delegates convert to less strict attributes; function types do not.
+void strictFunction() pure;
+void laxFunction();
+static assert(!is(typeof(strictFunction) : typeof(laxFunction)) && is(typeof(&strictFunction) : typeof(&laxFunction)));
+
+// A written `@system` is printed, and makes no new type.
+alias Unchecked = void delegate() @system;
+static assert(Unchecked.stringof == "void delegate() @system" && is(Unchecked == void delegate()));
+static assert([__traits(getFunctionAttributes, Unchecked)] == ["@system"]);
+
+struct Blitted { this(this) {} }
+static assert(!__traits(compiles, { shared Blitted one; one.__xpostblit(); }));
+static assert(__traits(compiles, { shared Blitted one; shared Blitted copy = one; const Blitted a; const b = a; }));
+
+inout(T)[] viewOf(T)(inout(T)[] items);
+static assert(is(typeof(viewOf((const(noreturn)[]).init)) == const(noreturn)[]));
+static assert(((int a) => a).mangleof == "PFNaNbNiNfiZi");
+
+interface Reads { void get() const; }
+static assert(is(typeof(Reads.get) Plain == const Plain) && !is(typeof(Reads.get) Plain2 == immutable Plain2));
+
+// A constructor's first assignment to a field needs a copy constructor that fits.
+struct MutableCopy { int* shares; this(ref MutableCopy) {} }
+static assert(!__traits(compiles, { static struct Holder { MutableCopy one; this(ref inout Holder other) inout { one = other.one; } } }));

@@ -26,6 +26,7 @@ impl Signature {
             .into_iter()
             .chain(escape)
             .chain([(S::LIVE, "@live"), (S::RVALUE, "__rvalue"), (S::TRUSTED, "@trusted"), (S::SAFE, "@safe")])
+            .chain([(S::SYSTEM, "@system")])
             .filter_map(move |(flag, keyword)| attributes.contains(flag).then_some(keyword))
     }
 }

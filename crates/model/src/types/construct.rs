@@ -70,13 +70,16 @@ impl Model {
                 TypeKind::Assoc { key: key.canonical(), value: value.canonical() }
             }
             TypeKind::Function(signature)
-                if signature.result.decorated || signature.params.iter().any(Param::is_decorated) =>
+                if signature.result.decorated
+                    || signature.attributes.contains(crate::Storage::SYSTEM)
+                    || signature.params.iter().any(Param::is_decorated) =>
             {
                 if let Some(known) = self.types.interned.borrow().get(&(kind, Qualifiers::MUTABLE)) {
                     return Some(known.kind);
                 }
                 let (params, result) = (plain(signature.params), signature.result.canonical());
-                TypeKind::Function(self.alloc(Signature { params, result, ..*signature }))
+                let attributes = signature.attributes - crate::Storage::SYSTEM;
+                TypeKind::Function(self.alloc(Signature { params, result, attributes, ..*signature }))
             }
             TypeKind::Tuple(params) if params.iter().any(Param::is_decorated) => TypeKind::Tuple(plain(params)),
             _ => return None,

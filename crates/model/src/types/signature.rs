@@ -12,7 +12,8 @@ pub struct Signature {
     /// [`TypeKind::Inferred`](crate::TypeKind::Inferred) until the body of an `auto` function says.
     pub result: Type,
     pub linkage: Linkage,
-    /// Only [`Storage::FUNCTION_TYPE`] bits. `REF` is a `ref` result.
+    /// Only [`Storage::FUNCTION_TYPE`] bits. `REF` is a `ref` result. `SYSTEM`, where a type was written
+    /// with it, is kept for printing and is no part of its identity.
     pub attributes: Storage,
     /// The qualifiers of `this`, or of the context.
     pub this: Qualifiers,

@@ -132,9 +132,7 @@ impl Sema {
                     Match::Convert.when(self.is_derived(left, right))
                 }
             }
-            (TypeKind::Function(_), TypeKind::Function(_)) => {
-                Match::Convert.when(self.function_type_converts(from, to))
-            }
+
             (TypeKind::Tuple(left), TypeKind::Tuple(right)) if left.len() == right.len() => {
                 let levels = left.iter().zip(right).map(|(left, right)| self.type_converts(left.ty, right.ty));
                 levels.min().unwrap_or(Match::Exact)

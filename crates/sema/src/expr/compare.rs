@@ -94,6 +94,12 @@ impl Sema {
         right: Expr,
     ) -> Checked<Option<Expr>> {
         let (Some((first, own)), Some((second, other))) = (self.split_tuple(left), self.split_tuple(right)) else {
+            if [left, right].iter().any(|side| {
+                side.ty.aggregate().is_some()
+                    && self.alias_this_type(side.ty).is_some_and(|inner| matches!(inner.kind, TypeKind::Tuple(_)))
+            }) {
+                return Ok(None);
+            }
             // A sequence of one value stands for that value.
             let only = |side: Expr| {
                 self.split_tuple(side)

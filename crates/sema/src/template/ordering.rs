@@ -129,6 +129,30 @@ impl Sema {
         self.new_aggregate(Origin { scope, attrs: Attrs::NONE }, param.name, syntax).ty()
     }
 
+    /// The signature of an instance, with each parameter given its argument's outer qualifiers, unless its whole type
+    /// is deduced. `None` if that changes nothing.
+    pub(crate) fn with_qualifiers_of(&mut self, values: &[Expr], template: Template, func: Func) -> Option<Signature> {
+        let (signature, state) = (func.signature(), self.func_state(func));
+        let written = state.syntax?.signature.params.iter().enumerate().flat_map(|(index, param)| {
+            let length = state.sequence_lengths.get().get(index).copied().flatten();
+            std::iter::repeat_n(param.ty, length.map_or(1, |length| length as usize))
+        });
+        let template_params = self.template_state(template).syntax.params;
+        let is_deduced = |mut ty: &ast::Type| {
+            while let ast::TypeKind::Qualified(_, inner) = ty.kind {
+                ty = inner;
+            }
+            ty.as_identifier().is_some_and(|name| template_params.iter().any(|param| param.name == name))
+        };
+        let mut params: SmallVec<[Param; 4]> = signature.params.into();
+        for ((param, value), written) in params.iter_mut().zip(values).zip(written) {
+            if self.m.unqualified(param.ty) == self.m.unqualified(value.ty) && !written.is_none_or(is_deduced) {
+                param.ty = value.ty;
+            }
+        }
+        (*params != *signature.params).then(|| Signature { params: self.m.slice(&params), ..*signature })
+    }
+
     /// `Greater` if the parameters of `left` are the more specialised: `T[]` is more so than `T`.
     pub(crate) fn compare_function_templates(
         &mut self,

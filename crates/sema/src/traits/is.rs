@@ -50,6 +50,13 @@ impl Sema {
             IsTest::Converts(pattern) => (pattern, false),
             IsTest::Equals(pattern) => (pattern, true),
         };
+        // A method's type is qualified as its `this` is.
+        if let (TypeKind::Function(signature), ast::TypeKind::Qualified(written, _)) = (subject.kind, pattern.kind)
+            && is_exact
+            && !signature.this.contains(qualifiers_of(written))
+        {
+            return Ok(None);
+        }
         let deduced_name = syntax.name.filter(|&name| mentions(pattern, name));
         if deduced_name.is_none() && syntax.params.is_empty() {
             let wanted = match syntax.name {
@@ -93,7 +100,9 @@ impl Sema {
             (IsKeyword::Immutable, _) => itself(qualifiers.contains(Qualifiers::IMMUTABLE)),
             (IsKeyword::Inout, _) => itself(qualifiers.contains(Qualifiers::INOUT)),
             (IsKeyword::Shared, _) => itself(qualifiers.contains(Qualifiers::SHARED)),
-            (IsKeyword::Enum, TypeKind::Enum(declaration)) => Some(declaration.base.get().unwrap_or(subject)),
+            (IsKeyword::Enum, TypeKind::Enum(declaration)) => {
+                Some(declaration.base.get().unwrap_or(self.m.basic(Basic::Int)))
+            }
             (IsKeyword::Vector, TypeKind::Vector(inner)) | (IsKeyword::Delegate, TypeKind::Delegate(inner)) => {
                 Some(inner)
             }

@@ -24,6 +24,11 @@ impl Sema {
                         let first = self.overloads(symbol)?[0];
                         mangle::symbol(self, first)?
                     }
+                    // A function literal stands for its value.
+                    Entity::Symbol(Symbol::Func(func)) if func.kind == FuncKind::Literal => {
+                        let ty = self.to_value(scope, span, operand)?.ty;
+                        mangle::ty(self, ty)?
+                    }
                     Entity::Symbol(symbol) => mangle::symbol(self, symbol)?,
                     _ => return Ok(None),
                 },

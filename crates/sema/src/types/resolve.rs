@@ -165,7 +165,9 @@ impl Sema {
         let linkage = Attrs { storage: Written::NONE, rest: Attrs::NONE.rest }.and(self.m, syntax.attrs).rest.linkage;
         let linkage = if linkage == Linkage::D { inherited.linkage } else { linkage };
         let context = SignatureContext { linkage, storage: inherited.storage, by_reference: 0, this: None };
-        Ok(self.m.function_type(self.resolve_signature(scope, syntax, context)?.signature))
+        let mut signature = self.resolve_signature(scope, syntax, context)?.signature;
+        signature.attributes.set(Storage::SYSTEM, syntax.attrs.storage.contains(Written::SYSTEM));
+        Ok(self.m.function_type(signature))
     }
 
     /// `operand[index]`: an array type, or an element.

@@ -14,6 +14,8 @@ pub(crate) struct Candidate {
     pub func: Func,
     /// How well the call's arguments fit.
     pub level: Match,
+    /// The same, but for those outer qualifiers of a template's parameters that only break ties.
+    coarse_level: Match,
     /// The template that it comes from, and how well its arguments fit.
     template: Option<(Template, Match)>,
 }
@@ -21,7 +23,7 @@ pub(crate) struct Candidate {
 impl Candidate {
     /// The template's arguments count first, and a plain function has none to fall short in.
     fn rank(&self) -> (Match, Match) {
-        (self.template.map_or(Match::Exact, |(_, level)| level), self.level)
+        (self.template.map_or(Match::Exact, |(_, level)| level), self.coarse_level)
     }
 }
 
@@ -191,23 +193,19 @@ impl Sema {
         let this = call.this.filter(|_| func.this_aggregate().is_some()).map(|this| this.ty.base().qualifiers);
         let level = match (this, func.kind) {
             (Some(target), FuncKind::Constructor) => self.match_constructor(call.scope, func, target, call.arguments),
-            (_, FuncKind::Destructor | FuncKind::Postblit) => {
-                self.match_signature(call.scope, signature, None, call.arguments)
-            }
+            (_, FuncKind::Destructor) => self.match_signature(call.scope, signature, None, call.arguments),
             (_, FuncKind::Generated) if signature.params.is_empty() => {
                 self.match_signature(call.scope, signature, None, call.arguments)
             }
             _ => self.match_signature(call.scope, signature, this, call.arguments),
         };
-        // Arguments that a sequence takes never match exactly.
-        let has_sequence = template.is_some()
-            && self
-                .func_state(func)
-                .sequence_lengths
-                .get()
-                .iter()
-                .any(|length| length.is_some_and(|length| length > 0));
-        add(found, Candidate { func, level: if has_sequence { level.min(Match::Const) } else { level }, template });
+        let coarse_level = match template {
+            Some((template, Match::Convert)) if level == Match::Const => self
+                .with_qualifiers_of(call.arguments.values, template, func)
+                .map_or(level, |plain| level.max(self.match_signature(call.scope, &plain, this, call.arguments))),
+            _ => level,
+        };
+        add(found, Candidate { func, level, coarse_level, template });
     }
 
     fn compare_candidates(&mut self, scope: Scope, left: Candidate, right: Candidate) -> Ordering {
@@ -230,6 +228,7 @@ impl Sema {
                 self.is_as_specialized(scope, left.func, right.func)
                     .cmp(&self.is_as_specialized(scope, right.func, left.func))
             })
+            .then(left.level.cmp(&right.level))
             .then_with(|| {
                 let own_template = |candidate: Candidate| {
                     self.instance_of(Entity::Symbol(candidate.func.into()))

@@ -251,7 +251,7 @@ impl Sema {
     }
 
     fn inout_of(&mut self, actual: Type, formal: Type, is_referent: bool) -> Option<Qualifiers> {
-        if matches!(actual.kind, TypeKind::Null | TypeKind::Noreturn) {
+        if matches!(actual.kind, TypeKind::Null) || actual.is_noreturn() && !is_referent {
             return None;
         }
         if actual.aggregate().is_some() && formal.aggregate().is_none() {
