@@ -9,6 +9,11 @@ struct Counted
 
 struct Holder { Counted counted; }
 
+// A field's first assignment in a constructor is a copy, and needs a constructor that fits.
+static assert(!__traits(compiles, {
+    static struct Outer { Counted field; this(ref inout Outer other) inout { field = other.field; } }
+}));
+
 void main()
 {
     static assert(!__traits(hasMember, Counted, "opAssign"));
