@@ -318,7 +318,10 @@ impl Sema {
         let scope = scope.with(ScopeFlags::UNEVALUATED);
         Ok([false, true].into_iter().find_map(|is_lvalue| {
             let source = [self.placeholder(span, aggregate.ty(), is_lvalue)];
-            self.attempt(|sema| sema.choose_overload(scope, span, callable, Arguments::positional(&source)))
+            let func =
+                self.attempt(|sema| sema.choose_overload(scope, span, callable, Arguments::positional(&source)))?;
+            // One that takes only what `alias this` gives does not count.
+            func.signature().params.first().is_none_or(|param| param.ty.aggregate() == Some(aggregate)).then_some(func)
         }))
     }
 
@@ -360,14 +363,7 @@ impl Sema {
             ..Callable::of(overloads_of(self.m, &candidates, false).into())
         };
         let chosen = self.attempt(|sema| sema.choose_overload(scope, span, callable, Arguments::positional(&source)));
-        // The generated one is as good as disabled if a field cannot be copied under `inout`.
-        let is_usable = |sema: &mut Self, func: Func| {
-            let state = sema.func_state(func);
-            state.generated.is_none()
-                || state.body.is_running()
-                || sema.attempt(|sema| sema.function_body(func)).is_some()
-        };
-        let chosen = chosen.filter(|&func| is_usable(self, func));
+
         self.copy_constructors.insert((from, to), chosen);
         chosen
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::reader::{Request, dotted};
+use super::reader::Request;
 use crate::prelude::*;
 use crate::scope::Import;
 

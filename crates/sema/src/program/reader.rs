@@ -256,6 +256,6 @@ impl Shared {
     }
 }
 
-pub(super) fn dotted(path: &[Name]) -> String {
+fn dotted(path: &[Name]) -> String {
     path.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(".")
 }

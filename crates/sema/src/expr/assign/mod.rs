@@ -94,9 +94,7 @@ impl Sema {
                 target.ty
             );
         }
-        if target.ty.array_length().is_some() {
-            return self.assign_array(scope, span, place, value);
-        }
+
         // As in ldc2, a struct that needs no `opAssign` is assigned without its copy constructor.
         let copies_bits = value.is_lvalue()
             && !is_initialization
@@ -104,6 +102,9 @@ impl Sema {
             && self.special_of(value.ty)?.is_some_and(|special| {
                 !special.copy_constructors.is_empty() && special.postblit.or(special.destructor).is_none()
             });
+        if target.ty.array_length().is_some() && !(copies_bits && value.ty.array_length().is_some()) {
+            return self.assign_array(scope, span, place, value);
+        }
         let value = if copies_bits { self.coerce(value, target.ty) } else { self.pass_value(scope, value, target.ty)? };
         Ok(self.m.expr(span, target.ty, ExprKind::Assign(place, value)))
     }
@@ -180,11 +181,19 @@ impl Sema {
         {
             return self.assign_assoc_struct(scope, span, target, array, key, value).map(Some);
         }
+        let is_same = value.ty.aggregate() == target.ty.aggregate();
+        if let Some(aggregate) = target.ty.as_struct().filter(|_| is_same && has_method)
+            && self.alias_this_name(aggregate)?.is_some()
+            && self.identity_assignment(aggregate)?.is_none()
+            && self.direct_type_match(value.ty, target.ty) != Match::None
+        {
+            // A struct is not assigned from itself by way of `alias this`.
+            return Ok(None);
+        }
         let method = Method { this: target, name: "opAssign", op: None, arguments: &[value] };
         if has_method && let Some(call) = self.try_operator(scope, span, method)? {
             return Ok(Some(call));
         }
-        let is_same = value.ty.aggregate() == target.ty.aggregate();
         if !is_same && (has_method || !converts(self)) {
             let forwarded = self.try_forwarded(
                 scope,

@@ -199,6 +199,16 @@ impl Sema {
             }
             _ => self.match_signature(call.scope, signature, this, call.arguments),
         };
+        // A generated copy constructor is as good as disabled if a field cannot be copied under `inout`.
+        if level != Match::None
+            && func.kind == FuncKind::Constructor
+            && let state = self.func_state(func)
+            && state.generated.is_some()
+            && !state.body.is_running()
+            && self.attempt(|sema| sema.function_body(func)).is_none()
+        {
+            return;
+        }
         let coarse_level = match template {
             Some((template, Match::Convert)) if level == Match::Const => self
                 .with_qualifiers_of(call.arguments.values, template, func)
