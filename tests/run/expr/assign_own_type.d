@@ -32,3 +32,10 @@ void main()
     Holder one, other;
     static assert(!__traits(compiles, one.__ctor(other)));
 }
+
+// The first assignment to a field constructs it, so `opAssign` is of no use there.
+struct Panel
+{
+    Gauge gauge;
+    this(int) { static assert(!__traits(compiles, gauge = 1)); }
+}

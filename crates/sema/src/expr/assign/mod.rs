@@ -72,8 +72,9 @@ impl Sema {
             _ => {}
         }
         self.refuse_second_initialization(scope, target)?;
-        let is_initialization = self.is_initialization(scope, target);
-        if is_initialization && let Some(initial) = self.attempt(|sema| sema.initialize(scope, value, target.ty)) {
+
+        if self.is_initialization(scope, target) {
+            let initial = self.initialize(scope, value, target.ty)?;
             return Ok(self.m.expr(span, target.ty, ExprKind::Construct(target, initial)));
         }
         if target.ty.aggregate().is_some()
@@ -97,7 +98,6 @@ impl Sema {
 
         // As in ldc2, a struct that needs no `opAssign` is assigned without its copy constructor.
         let copies_bits = value.is_lvalue()
-            && !is_initialization
             && self.direct_type_match(value.ty, target.ty) != Match::None
             && self.special_of(value.ty)?.is_some_and(|special| {
                 !special.copy_constructors.is_empty() && special.postblit.or(special.destructor).is_none()
