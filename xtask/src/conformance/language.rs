@@ -8,7 +8,7 @@ use crate::fixture::{limited, transcript};
 
 const GROUPS: [&str; 3] = ["compilable", "fail_compilation", "runnable"];
 /// Tests that ask for these are about side files, other targets or tracing, and not about the language.
-const OTHER_SUBJECTS: [&str; 16] = [
+const OTHER_SUBJECTS: [&str; 22] = [
     "-D",
     "-H",
     "-X",
@@ -25,13 +25,22 @@ const OTHER_SUBJECTS: [&str; 16] = [
     "-transition",
     "-vcg",
     "-vtemplates",
+    "-vgc",
+    "-vtls",
+    "-verror-supplements",
+    "-identifiers",
+    "-nogc",
+    "-nothrow",
 ];
 /// How a flag begins for dmd, and for martite.
-const SPELLINGS: [(&str, &str); 5] = [
+const SPELLINGS: [(&str, &str); 8] = [
     ("-version=", "-d-version="),
     ("-debug", "-d-debug"),
     ("-inline", "-enable-inlining"),
     ("-noboundscheck", "-boundscheck=off"),
+    ("-check=assert=on", "-enable-asserts"),
+    ("-check=in=off", "-disable-preconditions"),
+    ("-check=invariant=off", "-disable-invariants"),
     ("-fPIC", "-relocation-model=pic"),
 ];
 

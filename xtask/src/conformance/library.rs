@@ -20,6 +20,22 @@ const FLAGS: [&str; 6] = [
     "-L--allow-multiple-definition",
 ];
 
+/// The prebuilt library lists the module a second time, so the default runner would run its tests twice.
+const RUNNER: &str = "
+import core.runtime : Runtime, UnitTestResult;
+shared static this()
+{
+    Runtime.extendedModuleUnitTester = () {
+        foreach (info; ModuleInfo)
+            if (auto test = info.unitTest)
+            {
+                test();
+                return UnitTestResult(1, 1);
+            }
+        return UnitTestResult(0, 0);
+    };
+}";
+
 /// The paths, under `imports`, of the modules that have unittests.
 pub fn modules(imports: &Path) -> Result<Vec<String>> {
     let mut modules = Vec::new();
@@ -37,8 +53,10 @@ pub fn modules(imports: &Path) -> Result<Vec<String>> {
 pub fn run(martite: &Path, imports: &Path, module: &str) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let (program, version) = (scratch.path().join("program"), if module.starts_with("std/") { "Std" } else { "Core" });
+    let runner = scratch.path().join("runner.d");
+    std::fs::write(&runner, RUNNER)?;
     let mut compile = limited(martite);
-    compile.current_dir(imports).arg(module).args(FLAGS).arg(format!("-d-version={version}Unittest"));
+    compile.current_dir(imports).arg(module).arg(runner).args(FLAGS).arg(format!("-d-version={version}Unittest"));
     let built =
         compile.arg(format!("-od={}", scratch.path().display())).arg(format!("-of={}", program.display())).output()?;
     ensure!(built.status.success(), "does not build\n{}", transcript(&built));
