@@ -233,12 +233,16 @@ impl Sema {
             }
             (own, other) => other.is_some().cmp(&own.is_some()),
         };
+        // Needing no default argument counts for more than matching exactly.
+        let is_as_long = left.func.signature().params.len() == right.func.signature().params.len();
+        let by_level = left.level.cmp(&right.level);
         by_template
+            .then(if is_as_long { by_level } else { Ordering::Equal })
             .then_with(|| {
                 self.is_as_specialized(scope, left.func, right.func)
                     .cmp(&self.is_as_specialized(scope, right.func, left.func))
             })
-            .then(left.level.cmp(&right.level))
+            .then(by_level)
             .then_with(|| {
                 let own_template = |candidate: Candidate| {
                     self.instance_of(Entity::Symbol(candidate.func.into()))
