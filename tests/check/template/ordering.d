@@ -38,3 +38,7 @@ struct Box(T) { T content; }
 int opens(A...)(A all) => 1;
 int opens(T)(Box!T box) => 2;
 static assert({ const Box!int box; return opens(box); }() == 2);
+
+int views(K, V)(V[K] table) => 1;
+int views(K, V)(const V[K] table) => 2;
+static assert({ const(int[])[int] table; return views!(int, const(int[]))(table); }() == 1);
