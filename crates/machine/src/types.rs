@@ -119,7 +119,7 @@ pub enum Passing {
     MemoryOperand {
         size: u64,
     },
-    /// A result that points at memory which nothing else points at.
+    /// A result that points at memory which nothing else points at. If it is never read, the call may be dropped.
     FreshMemory,
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::{Arguments, Display};
 
-use martite_machine::{Call, Callee, InlineLlvm, Signature};
+use martite_machine::{Call, Callee, InlineLlvm, Passing, Signature};
 
 use super::UnitWriter;
 use super::function::FunctionWriter;
@@ -72,6 +72,10 @@ impl<'a> FunctionWriter<'_, 'a> {
         self.unit.out.push(')');
         if signature.never_returns {
             self.unit.out.push_str(" noreturn cold");
+        }
+        if signature.results.iter().any(|result| result.passing == Passing::FreshMemory) {
+            // This lets LLVM drop an allocation that is only written to, such as the closure of an inlined call.
+            self.unit.out.push_str(" allockind(\"alloc\")");
         }
         // Unwinding splits LLVM's block, though not ours.
         let continuation = call.unwind.map(|pad| (self.next_number(), pad));
