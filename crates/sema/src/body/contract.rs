@@ -74,7 +74,7 @@ impl Sema {
     }
 
     /// Runs `body` if `attempt` throws.
-    fn or_else(&mut self, attempt: Stmt, body: Stmt) -> Checked<Stmt> {
+    pub(crate) fn or_else(&mut self, attempt: Stmt, body: Stmt) -> Checked<Stmt> {
         let catch = Catch { class: self.runtime_class("Throwable", attempt.span)?, var: None, body };
         Ok(self.m.stmt(attempt.span, StmtKind::Try(attempt, self.m.slice(&[catch]))))
     }

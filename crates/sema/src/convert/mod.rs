@@ -34,7 +34,7 @@ impl Match {
         self != Match::None
     }
 
-    fn or_else(self, other: impl FnOnce() -> Match) -> Match {
+    pub(crate) fn or_else(self, other: impl FnOnce() -> Match) -> Match {
         if self.is_some() { self } else { other() }
     }
 }

@@ -45,7 +45,12 @@ impl Sema {
         if expr.ty.as_enum().is_some() || text.is_committed && !(expr.ty.is_slice() && to.is_slice()) {
             return Match::None;
         }
-        let level = if element.qualifiers == own.qualifiers { Match::Exact } else { Match::Const.when(is_read_only) };
+        let adds_const = to.is_slice() && to.qualifiers == Qualifiers::CONST && expr.ty.qualifiers.is_empty();
+        let level = if element.qualifiers == own.qualifiers && !adds_const {
+            Match::Exact
+        } else {
+            Match::Const.when(is_read_only)
+        };
         if is_same { level } else { level.min(Match::Convert) }
     }
 

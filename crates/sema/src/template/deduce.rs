@@ -349,7 +349,14 @@ impl Sema {
             ExprKind::ArrayLiteral([]) if element.is_void() && !deduction.mentions_unbound(inner) => {
                 return Some(level);
             }
-            ExprKind::ArrayLiteral([]) if element.is_void() && deduction.named_by(inner).is_some() => {
+            ExprKind::ArrayLiteral([])
+                if element.is_void()
+                    && let Some(index) = deduction.named_by(unqualified(inner)) =>
+            {
+                // An empty array says less than the parameter's default does.
+                if deduction.params[index].default.is_some() {
+                    return Some(level);
+                }
                 return Some(level.min(self.deduce(
                     deduction,
                     element,
@@ -627,4 +634,12 @@ impl Sema {
             None => Err(self.undefined_name(span, name)),
         }
     }
+}
+
+/// The pattern without the qualifiers written around it.
+pub(super) fn unqualified(mut pattern: &ast::Type) -> &ast::Type {
+    while let ast::TypeKind::Qualified(_, inner) = pattern.kind {
+        pattern = inner;
+    }
+    pattern
 }

@@ -2,7 +2,7 @@
 
 use ast::TemplateParameterKind as Kind;
 
-use super::deduce::Deduction;
+use super::deduce::{Deduction, unqualified};
 use crate::prelude::*;
 
 /// How many parameters take arguments: those that an earlier specialisation deduces do not.
@@ -138,11 +138,8 @@ impl Sema {
             std::iter::repeat_n(param.ty, length.map_or(1, |length| length as usize))
         });
         let template_params = self.template_state(template).syntax.params;
-        let is_deduced = |mut ty: &ast::Type| {
-            while let ast::TypeKind::Qualified(_, inner) = ty.kind {
-                ty = inner;
-            }
-            ty.as_identifier().is_some_and(|name| template_params.iter().any(|param| param.name == name))
+        let is_deduced = |ty: &ast::Type| {
+            unqualified(ty).as_identifier().is_some_and(|name| template_params.iter().any(|param| param.name == name))
         };
         let mut params: SmallVec<[Param; 4]> = signature.params.into();
         for ((param, value), written) in params.iter_mut().zip(values).zip(written) {

@@ -210,9 +210,19 @@ impl Sema {
             return;
         }
         let coarse_level = match template {
-            Some((template, Match::Convert)) if level == Match::Const => self
+            Some((template, _)) if level == Match::Const => self
                 .with_qualifiers_of(call.arguments.values, template, func)
                 .map_or(level, |plain| level.max(self.match_signature(call.scope, &plain, this, call.arguments))),
+            // Giving `inout` a meaning is a change of qualifiers.
+            Some((_, Match::Convert))
+                if signature.params.iter().zip(call.arguments.values).any(|(param, value)| {
+                    param.ty.next().is_some_and(Type::has_inout)
+                        && param.ty.qualifiers.is_empty()
+                        && !value.ty.has_inout()
+                }) =>
+            {
+                level.min(Match::Const)
+            }
             _ => level,
         };
         add(found, Candidate { func, level, coarse_level, template });
@@ -226,8 +236,7 @@ impl Sema {
             (Some((own, _)), Some((other, _))) if own != other => self.compare_templates(own, other),
             // A template that is specialised throughout is as good as a function.
             (Some((template, _)), None) | (None, Some((template, _)))
-                if let params @ [_, ..] = self.template_state(template).syntax.params
-                    && params.iter().all(|param| param.specialization.is_some()) =>
+                if self.template_state(template).syntax.params.iter().all(|param| param.specialization.is_some()) =>
             {
                 Ordering::Equal
             }
@@ -236,6 +245,12 @@ impl Sema {
         // Needing no default argument counts for more than matching exactly.
         let is_as_long = left.func.signature().params.len() == right.func.signature().params.len();
         let by_level = left.level.cmp(&right.level);
+        let is_variadic = |candidate: Candidate| candidate.func.signature().variadic != Variadic::None;
+        let is_bare_template = |candidate: Candidate| {
+            candidate.template.is_some_and(|(template, _)| self.template_state(template).syntax.params.is_empty())
+        };
+        let by_plainness = (left.template.is_none() && is_bare_template(right))
+            .cmp(&(right.template.is_none() && is_bare_template(left)));
         by_template
             .then(if is_as_long { by_level } else { Ordering::Equal })
             .then_with(|| {
@@ -253,6 +268,8 @@ impl Sema {
                     .filter(|_| left.template.is_some())
                     .map_or(Ordering::Equal, |(own, other)| self.compare_function_templates(own, other))
             })
+            .then(is_variadic(right).cmp(&is_variadic(left)))
+            .then(by_plainness)
             .then_with(|| self.compare_twins(left.func, right.func))
             .then_with(|| scoped_callback_parameters(left.func).cmp(&scoped_callback_parameters(right.func)))
     }

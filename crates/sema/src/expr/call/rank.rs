@@ -119,13 +119,15 @@ impl Sema {
             else {
                 return Match::None;
             };
-            let fits = |sema: &mut Self, value: Expr| {
-                sema.expr_converts(scope, value, element) != Match::None
-                    || lazy_element(element).is_some_and(|result| {
+            let fit = |sema: &mut Self, value: Expr| {
+                sema.expr_converts(scope, value, element).or_else(|| {
+                    Match::Convert.when(lazy_element(element).is_some_and(|result| {
                         result.is_void() || sema.expr_converts(scope, value, result) != Match::None
-                    })
+                    }))
+                })
             };
-            return level.min(Match::Convert).when(assignment.rest.iter().all(|&value| fits(self, value)));
+            let worst = assignment.rest.iter().map(|&value| fit(self, value)).min();
+            return level.min(worst.unwrap_or(Match::Convert));
         }
         if assignment.rest.is_empty() { level } else { level.min(Match::Convert) }
     }
@@ -219,8 +221,9 @@ impl Sema {
         }
         if argument.ty.aggregate().is_some() {
             for inner in self.alias_this_chain(scope, argument) {
-                if inner.is_lvalue() && self.const_converts(inner.ty, ty) >= Match::Const {
-                    return Some((Match::Convert, inner));
+                let level = self.const_converts(inner.ty, ty);
+                if inner.is_lvalue() && level >= Match::Const {
+                    return Some((level, inner));
                 }
             }
         }
