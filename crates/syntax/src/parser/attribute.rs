@@ -2,6 +2,7 @@
 
 use super::cursor::{Cursor, List, fail};
 use super::primary::keyword_expr;
+use crate::Name;
 use crate::ast::{
     Attribute, AttributeKind, Attributes, CppScope, Expr, ExprKind, Linkage, Pragma, StorageClasses, TypeOrExpr,
     Visibility,
@@ -245,14 +246,20 @@ impl Cursor<'_> {
         Ok(AttributeKind::Linkage(linkage, scope))
     }
 
-    pub fn parse_pragma(&mut self) -> Parsed<&'static Pragma> {
-        let start = self.start();
+    /// `pragma(name,` or `__traits(name,`, up to the arguments.
+    pub(super) fn parse_directive_name(&mut self) -> Parsed<Name> {
         self.advance();
         self.expect(Tok::LeftParen)?;
         let name = self.expect_name()?;
         if !self.at(Tok::RightParen) {
             self.expect(Tok::Comma)?;
         }
+        Ok(name)
+    }
+
+    pub fn parse_pragma(&mut self) -> Parsed<&'static Pragma> {
+        let start = self.start();
+        let name = self.parse_directive_name()?;
         let args = self.list_until(Tok::RightParen, |p| {
             // The arguments are expressions, but `pragma(msg)` also prints types.
             p.parse_expr_or_evident_type().map(|expr| match expr.kind {

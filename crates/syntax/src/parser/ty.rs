@@ -168,12 +168,7 @@ impl Cursor<'_> {
 
     pub fn parse_traits(&mut self) -> Parsed<&'static Traits> {
         let start = self.start();
-        self.advance();
-        self.expect(Tok::LeftParen)?;
-        let name = self.expect_name()?;
-        if !self.at(Tok::RightParen) {
-            self.expect(Tok::Comma)?;
-        }
+        let name = self.parse_directive_name()?;
         let args = self.list_until(Tok::RightParen, Self::parse_type_or_expr)?;
         Ok(self.alloc(Traits { span: self.span_from(start), name, args }))
     }
