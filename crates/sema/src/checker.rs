@@ -131,7 +131,8 @@ impl Checker for Sema {
 
     fn runtime_declares(&mut self, name: &str) -> Checked<bool> {
         let (object, name) = (self.object_module(), self.name(name));
-        Ok(self.find_declared(object.into(), name)?.is_some())
+        let is_opaque = |found: &Entity| matches!(found, Entity::Symbol(Symbol::Aggregate(class)) if class.is_opaque);
+        Ok(self.find_declared(object.into(), name)?.is_some_and(|found| !is_opaque(&found)))
     }
 
     fn runtime_class(&mut self, name: &str, span: Span) -> Checked<Aggregate> {

@@ -36,6 +36,10 @@ pub struct Sema {
     pub(crate) growing_sequences: FxHashMap<Alias, crate::decl::alias::GrowingSequence>,
     /// What each function does with a parameter, or with `this`.
     pub(crate) fates: FxHashMap<(Func, Option<usize>), crate::attrs::lifetime::Fate>,
+    /// While `__traits(isDeprecated)` asks about code, whether that has used anything deprecated.
+    pub(crate) met_deprecation: Option<bool>,
+    /// The `new` that initialises the latest `scope` variable, and so needs no heap.
+    pub(crate) scoped_new: Option<Span>,
     pub(crate) c_functions: FxHashMap<Name, Func>,
     /// The operand types whose `alias this` is being tried, so that a cycle of them ends.
     pub(crate) alias_this_stack: Vec<(Type, Name)>,
@@ -92,6 +96,8 @@ impl Sema {
             default_arguments: FxHashSet::default(),
             growing_sequences: FxHashMap::default(),
             fates: FxHashMap::default(),
+            met_deprecation: None,
+            scoped_new: None,
             c_functions: FxHashMap::default(),
             alias_this_stack: Vec::new(),
             name_counts: FxHashMap::default(),

@@ -23,8 +23,25 @@ impl Sema {
         if is_constant(expr) {
             return Ok(expr);
         }
+        self.refuse_lent_locals(expr)?;
         let evaluator = self.evaluator;
         evaluator.evaluate(self, expr)
+    }
+
+    /// A variable of the function around the expression has no place yet, even for a callee that would not read it.
+    fn refuse_lent_locals(&mut self, expr: Expr) -> Checked<()> {
+        let ExprKind::Call(call) = expr.kind else { return Ok(()) };
+        let this = if let Callee::Direct(_, this) = call.callee { this } else { None };
+        for place in call.arguments.iter().copied().chain(this) {
+            if let ExprKind::Var(var) = place.kind
+                && var.is_automatic()
+                && var.parent.is_some()
+                && !self.has_fixed_initializer(var)
+            {
+                fail!(self, place.span, "not-constant", "variable `{}` cannot be read at compile time", var.name);
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn evaluate_expr(&mut self, scope: Scope, expr: &'static ast::Expr) -> Checked<Expr> {
@@ -118,6 +135,7 @@ impl Sema {
     pub(crate) fn append_text(&mut self, scope: Scope, span: Span, operand: Operand, text: &mut String) -> Checked<()> {
         let value = match operand {
             Operand::Type(ty) => {
+                self.prepare_spelling(scope, ty);
                 text.push_str(&ty.to_string());
                 return Ok(());
             }
@@ -134,6 +152,10 @@ impl Sema {
             _ => self.to_value(scope, span, operand)?,
         };
         let value = self.evaluate(value)?;
+        if value.ty.is_void() {
+            text.push_str("cast(void)0");
+            return Ok(());
+        }
         match (self.constant_text(value), value.as_int().and_then(|code| char::from_u32(code as u32))) {
             (Some(string), _) if !matches!(value.ty.kind, TypeKind::Null) => text.push_str(&string),
             (_, Some(character)) if value.ty.is_character() && value.ty.as_enum().is_none() => text.push(character),
@@ -186,6 +208,12 @@ impl Sema {
                 {
                     text.push_str(&self.spelling(scope, argument.span(), Operand::Symbol(template.into()))?)
                 }
+                Operand::Value(
+                    address @ Expr(&ExprData {
+                        kind: ExprKind::AddressOf(Expr(ExprData { kind: ExprKind::Var(_), .. })),
+                        ..
+                    }),
+                ) => text.push_str(&address.to_string()),
                 operand => self.append_text(scope, argument.span(), operand, &mut text)?,
             }
         }

@@ -213,7 +213,7 @@ impl Sema {
 
     fn verify(&mut self, need: Need) -> Checked<()> {
         match need {
-            Need::Body(func) if matches!(func.parent, Some(Symbol::Aggregate(_))) => {
+            Need::Body(func) if matches!(func.parent.map(crate::decl::lexical_owner), Some(Symbol::Aggregate(_))) => {
                 self.unless_circular(|sema| sema.verify_function(func))
             }
             Need::Body(func) => self.verify_function(func),

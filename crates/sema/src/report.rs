@@ -130,6 +130,10 @@ impl Sema {
 
     /// A warning or a deprecation, as the flags would have it. The runtime's own code gives none.
     pub(crate) fn warn(&mut self, scope: Scope, severity: Severity, span: Span, name: &'static str, text: String) {
+        if let (Some(met), Severity::Deprecation) = (&mut self.met_deprecation, severity) {
+            *met = true;
+            return;
+        }
         let options = self.m.options;
         let strictness = if severity == Severity::Warning { options.warnings } else { options.deprecations };
         if strictness == Strictness::Silent || scope.module.is_runtime.get() {

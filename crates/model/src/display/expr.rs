@@ -66,6 +66,15 @@ impl Display for Expr {
                 f.write_str("i)")
             }
             Null | NewAssoc => f.write_str("null"),
+            String(text)
+                if let Some(unit) =
+                    ty.next().and_then(Type::basic).filter(|unit| unit.bits() > 8 && !unit.is_character()) =>
+            {
+                f.write_str("x\"")?;
+                let mut digits = text.bytes.chunks(unit.bits() as usize / 8).flat_map(|unit| unit.iter().rev());
+                digits.try_for_each(|byte| write!(f, "{byte:02X}"))?;
+                f.write_str("\"")
+            }
             String(text) => {
                 let postfix = match ty.next().and_then(Type::basic) {
                     Some(Basic::Wchar) => "w",

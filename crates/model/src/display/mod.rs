@@ -13,7 +13,10 @@ use crate::{Entity, ExprKind, Instance, Symbol, Type, TypeKind};
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Naming {
     Short,
+    /// But not those among a template's arguments.
     Qualified,
+    /// The types among a template's arguments too.
+    Throughout,
 }
 
 struct Named<T>(T, Naming);
@@ -22,6 +25,11 @@ impl Symbol {
     /// With its module and parents: `m.TC!int.TC`.
     pub fn qualified(self) -> impl Display {
         Named(self, Naming::Qualified)
+    }
+
+    /// As a TypeInfo names it: `m.TC!(m.S).TC`.
+    pub fn run_time_name(self) -> impl Display {
+        Named(self, Naming::Throughout)
     }
 }
 
@@ -47,7 +55,7 @@ impl Display for Entity {
 impl Display for Named<Symbol> {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         let Named(symbol, naming) = *self;
-        if let (Naming::Qualified, Some(parent)) = (naming, symbol.parent) {
+        if let (Naming::Qualified | Naming::Throughout, Some(parent)) = (naming, symbol.parent) {
             write!(f, "{}.", Named(parent, naming))?;
         }
         match (symbol, symbol.parent) {
@@ -78,9 +86,15 @@ fn write_instance(f: &mut Formatter<'_>, instance: Instance, naming: Naming) -> 
         .copied()
         .collect();
     write!(f, "{}!", instance.template.name)?;
+    let named = |argument: Entity| {
+        Named(
+            argument,
+            if naming == Naming::Throughout && argument.as_type().is_some() { naming } else { Naming::Short },
+        )
+    };
     match arguments[..] {
-        [only] if needs_no_parens(only) => Named(only, naming).fmt(f),
-        _ => write_list(f, "(", arguments.iter().map(|&argument| Named(argument, naming)), ")"),
+        [only] if needs_no_parens(only) => named(only).fmt(f),
+        _ => write_list(f, "(", arguments.into_iter().map(named), ")"),
     }
 }
 

@@ -35,13 +35,8 @@ impl Param {
     pub fn storage_keywords(&self) -> impl Iterator<Item = &'static str> {
         use Storage as S;
         let storage = self.storage;
-        let mut escape = [(S::SCOPE, "scope"), (S::RETURN, "return")];
-        if storage.contains(S::RETURN_SCOPE) || !self.is_reference() {
-            escape.reverse();
-        }
-        escape
+        [(S::RETURN, "return"), (S::IN, "in"), (S::OUT, "out"), (S::REF, "ref"), (S::LAZY, "lazy"), (S::SCOPE, "scope")]
             .into_iter()
-            .chain([(S::IN, "in"), (S::OUT, "out"), (S::REF, "ref"), (S::LAZY, "lazy")])
             .filter_map(move |(flag, keyword)| storage.contains(flag).then_some(keyword))
     }
 }
@@ -87,10 +82,23 @@ impl Display for Param {
 impl Display for Named<&Param> {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         let Named(param, naming) = *self;
-        param.storage_keywords().try_for_each(|keyword| write!(f, "{keyword} "))?;
+        let mut keywords: Vec<_> = param.storage_keywords().collect();
+        if param.storage.contains(Storage::RETURN_SCOPE)
+            && let [before_scope @ .., _] = &mut keywords[..]
+        {
+            before_scope.rotate_left(1);
+        }
+        keywords.iter().try_for_each(|keyword| write!(f, "{keyword} "))?;
         let implied = if param.storage.contains(Storage::IN) { Qualifiers::CONST } else { Qualifiers::MUTABLE };
         write_type(f, param.ty, implied, naming)?;
-        param.name.map_or(Ok(()), |name| write!(f, " {name}"))
+        if naming != Naming::Short {
+            return Ok(());
+        }
+        param.name.map_or(Ok(()), |name| write!(f, " {name}"))?;
+        param.default.map_or(Ok(()), |default| match default.checked.get() {
+            Some(value) => write!(f, " = {value}"),
+            None => write!(f, " = {}", default.written),
+        })
     }
 }
 
@@ -144,7 +152,12 @@ fn write_unqualified(f: &mut Formatter<'_>, ty: Type, naming: Naming) -> Result 
         TypeKind::Array(_, length) => write!(f, "[{length}]"),
         TypeKind::Assoc { key, .. } => write!(f, "[{}]", Named(key, naming)),
         TypeKind::Vector(array) => write!(f, "__vector({})", Named(array, naming)),
-        TypeKind::Struct(aggregate) | TypeKind::Class(aggregate) => Named(Symbol::from(aggregate), naming).fmt(f),
+        TypeKind::Struct(aggregate) | TypeKind::Class(aggregate) => match aggregate.parent {
+            Some(parent @ Symbol::Instance(instance)) if instance.name == aggregate.name && !instance.is_mixin => {
+                Named(parent, naming).fmt(f)
+            }
+            _ => Named(Symbol::from(aggregate), naming).fmt(f),
+        },
         TypeKind::Enum(declaration) => Named(Symbol::from(declaration), naming).fmt(f),
         TypeKind::Tuple(params) => write_list(f, "(", params.iter().map(|param| Named(param, naming)), ")"),
         TypeKind::Function(signature) => {

@@ -12,7 +12,7 @@ use std::ops::Deref;
 pub use basic::Basic;
 pub(crate) use construct::TypeTable;
 pub use qualifier::Qualifiers;
-pub use signature::{Param, Signature, Variadic};
+pub use signature::{DefaultArgument, Param, Signature, Variadic};
 
 use crate::{Aggregate, Enum};
 

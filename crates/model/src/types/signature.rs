@@ -36,10 +36,17 @@ pub struct Param {
     /// Only [`Storage::PARAMETER`] bits.
     pub storage: Storage,
     pub name: Option<Name>,
-    /// The checker's key to the default argument.
-    pub default: Option<u32>,
+    pub default: Option<&'static DefaultArgument>,
     /// The checker's key to the user-defined attributes.
     pub attributes: Option<u32>,
+}
+
+pub struct DefaultArgument {
+    /// The checker's key to where it is written.
+    pub key: u32,
+    pub written: &'static martite_syntax::ast::Expr,
+    /// What `.stringof` shows, once the checker has been asked for that.
+    pub checked: std::cell::Cell<Option<crate::Expr>>,
 }
 
 impl Param {
@@ -77,6 +84,11 @@ impl Hash for Param {
 impl Signature {
     pub fn returns_ref(&self) -> bool {
         self.attributes.contains(Storage::REF)
+    }
+
+    /// Whether a call gives `inout` a meaning.
+    pub fn takes_inout(&self) -> bool {
+        self.this.contains(Qualifiers::INOUT) || self.params.iter().any(|param| param.ty.has_inout())
     }
 
     /// Whether a hidden `_arguments` comes before the parameters.

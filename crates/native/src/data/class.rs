@@ -137,7 +137,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn class_info(&mut self, class: Aggregate) -> Checked<Image> {
-        let name = model::Symbol::from(class).qualified().to_string();
+        let name = model::Symbol::from(class).run_time_name().to_string();
         let signature = md5::compute(&name);
         let layout = self.checker.layout(class)?;
         let mut fields = vec![

@@ -17,10 +17,9 @@ impl Sema {
             let outcome = self.infer_attributes(func);
             state.nesting.is_being_inferred.set(false);
             outcome?;
-        } else if func.this_aggregate().is_some()
-            && self.function_around(func).is_some_and(|outer| written_attributes(outer).contains(Storage::PURE))
-        {
-            self.set_inferred(func, Storage::PURE - written_attributes(func));
+        }
+        if self.infers_attributes(func) && !func.signature().attributes.intersects(Storage::SAFETY) {
+            self.set_inferred(func, Storage::SYSTEM);
         }
         state.attributes_known.set(true);
         Ok(func.ty())

@@ -18,6 +18,17 @@ impl Survey {
     fn visit(&mut self, stmt: Stmt, before: InForce) -> InForce {
         let mut parts = SmallVec::<[Stmt; 2]>::new();
         match stmt.kind {
+            // The variable of an `if` is not in force in its `else`.
+            StmtKind::Block(
+                &[
+                    binding @ Stmt(&StmtData { kind: StmtKind::Declare(var, _), .. }),
+                    Stmt(&StmtData { kind: StmtKind::If(_, then, Some(otherwise)), span }),
+                ],
+            ) if binding.span.start > span.start && var.ty().innermost().as_struct().is_none() => {
+                let bound = self.visit(binding, before);
+                self.visit(then, bound);
+                parts.push(otherwise);
+            }
             StmtKind::Block(stmts) => _ = stmts.iter().fold(before, |in_force, &next| self.visit(next, in_force)),
             StmtKind::Declare(var, Some(_)) if !var.is(VarFlags::TEMPORARY) => return self.add(stmt, before),
             StmtKind::Guard(_, guard) => {

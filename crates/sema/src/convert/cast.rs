@@ -96,7 +96,7 @@ impl Sema {
             && !is_upcast
             && !(from.as_class().is_some() && target.pointee().is_some_and(Type::is_void))
             && let Some(inner) = from.aggregate().and_then(|_| self.alias_this(scope, expr))
-            && (from.as_class().is_none() || target.as_class().is_none() || self.type_converts(inner.ty, to).is_some())
+            && (from.as_class().is_none() || target.as_class().is_none())
             && let Some(Some(result)) = self.attempt(|sema| match sema.has_op_cast(inner.ty)? {
                 true => sema.cast(scope, span, inner, to).map(Some),
                 false => sema.builtin_cast(scope, span, inner, to, steps - 1),

@@ -42,6 +42,12 @@ impl Sema {
             }
         }
         let steps = steps.checked_sub(1)?;
+        let are_rivals = left.ty.as_struct().zip(right.ty.as_struct()).is_some_and(|(own, other)| own != other)
+            && self.type_converts(left.ty, right.ty).is_some()
+            && self.type_converts(right.ty, left.ty).is_some();
+        if are_rivals {
+            return None;
+        }
         if let Some(inner) = left.ty.aggregate().and_then(|_| self.alias_this(scope, left))
             && let Some(merged) = self.merge(scope, inner, right, steps)
         {
@@ -74,6 +80,14 @@ impl Sema {
             candidates.push(m.requalify(left.ty, qualifiers));
         }
         let (first, second) = (left.ty.base(), right.ty.base());
+        // A literal that is as long as a static array becomes one.
+        let is_listed = |value: Expr| matches!(value.kind, ExprKind::ArrayLiteral(_));
+        candidates.extend(
+            [(first, right), (second, left)]
+                .into_iter()
+                .filter(|&(ty, other)| ty.array_length().is_some() && is_listed(other))
+                .map(|pair| pair.0),
+        );
         let adapts = |expr: Expr| match expr.kind {
             ExprKind::String(text) => !text.is_committed,
             ExprKind::Null | ExprKind::ArrayLiteral([]) | ExprKind::Unresolved(_) => true,
@@ -147,6 +161,8 @@ fn is_empty_literal_type(ty: Type, left: Expr, right: Expr) -> bool {
 
 fn merged_referents(m: &Model, one: Type, other: Type) -> [Type; 2] {
     let qualifiers = one.qualifiers.common(other.qualifiers);
+    let differ_deeper = m.const_of(m.deeply_unqualified(one)) == m.const_of(m.deeply_unqualified(other));
+    let qualifiers = if differ_deeper && one != other { qualifiers.with(Qualifiers::CONST) } else { qualifiers };
     [one, other].map(|referent| {
         m.qualify(if qualifiers.is_empty() { referent } else { m.deeply_unqualified(referent) }, qualifiers)
     })

@@ -231,7 +231,9 @@ impl Sema {
     fn split_offset(&mut self, bound: Expr) -> (Result<Option<Var>, *const ExprData>, u64) {
         match bound.kind {
             ExprKind::Int(value) => (Ok(None), value),
-            ExprKind::Cast(inner) | ExprKind::Paint(inner) => self.split_offset(inner),
+            ExprKind::Paint(inner) => self.split_offset(inner),
+            // A narrower sum may wrap.
+            ExprKind::Cast(inner) if !matches!(inner.kind, ExprKind::Binary(..)) => self.split_offset(inner),
             ExprKind::Length(Expr(&ExprData { kind: ExprKind::Var(var), .. }))
                 if let Some(length) = self.known_value(var).and_then(|value| self.known_length(value)) =>
             {

@@ -144,7 +144,9 @@ impl Sema {
     /// For what a pointer or a slice leads to.
     fn referent_match(&mut self, from: Type, to: Type) -> Match {
         if !from.qualifiers.converts_to(to.qualifiers) {
-            Match::None
+            // druntime takes a pointer to any associative array as a `V[K]*`.
+            let keeps_values = matches!(to.kind, TypeKind::Assoc { value, .. } if !value.is_mutable());
+            if keeps_values { self.assoc_match(from, to) } else { Match::None }
         } else if to.is_void() && !from.is_void() {
             Match::Convert
         } else {

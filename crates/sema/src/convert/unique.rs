@@ -145,6 +145,8 @@ impl Sema {
         let (mut given, mut returned) = (Vec::new(), Vec::new());
         self.collect_reachable(param.ty, param.is_reference(), &mut given, &mut Vec::new());
         self.collect_reachable(result, false, &mut returned, &mut Vec::new());
+        // What is immutable in its own right stays so, whatever the result becomes.
+        returned.retain(|to| to.qualifiers != Qualifiers::IMMUTABLE || !referent(result).is_mutable());
         given.iter().any(|&from| {
             returned.iter().any(|&to| {
                 from.qualifiers.converts_to(to.qualifiers)

@@ -182,7 +182,9 @@ impl Sema {
         }
         let context = match (aggregate.owner(), aggregate.parent.map(lexical_owner)) {
             (Some(Symbol::Func(outer)), _) => Context::Frame(outer),
-            (_, Some(Symbol::Aggregate(outer))) if aggregate.is_reference() && outer.kind == AggregateKind::Class => {
+            (_, Some(Symbol::Aggregate(outer))) | (Some(Symbol::Aggregate(outer)), _)
+                if aggregate.is_reference() && outer.kind == AggregateKind::Class =>
+            {
                 Context::This(outer)
             }
             // A struct inside a struct template shares the frame that the instance needs.

@@ -56,7 +56,12 @@ impl Sema {
 
     pub(crate) fn resolve_alias_target(&mut self, origin: Origin, syntax: &'static ast::Alias) -> Checked<Entity> {
         let Origin { scope, attrs } = origin;
-        let attrs = attrs.and(self.m, syntax.target_attrs);
+        let mut target_attrs = syntax.target_attrs;
+        if !matches!(syntax.target, ast::TypeOrExpr::Type(ast::Type { kind: ast::TypeKind::Function(_), .. })) {
+            // As in ldc2, `alias F = @safe void function();` is not `@safe`.
+            target_attrs.storage = target_attrs.storage - ast::StorageClasses::SAFETY;
+        }
+        let attrs = attrs.and(self.m, target_attrs);
         let ast::TypeOrExpr::Type(target) = syntax.target else {
             let operand = self.resolve_operand(scope, syntax.target)?;
             return self.to_entity(scope, syntax.span, operand);

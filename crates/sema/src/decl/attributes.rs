@@ -14,6 +14,8 @@ pub(crate) struct Attrs {
 #[derive(Clone, Copy)]
 pub(crate) struct Rest {
     pub linkage: Linkage,
+    /// Whether the linkage is written `System`.
+    pub is_system_linkage: bool,
     /// Imports are private by default, and all else is public.
     pub visibility: Option<ast::Visibility>,
     pub align: Option<&'static ast::Expr>,
@@ -26,6 +28,7 @@ pub(crate) struct Rest {
 
 const PLAIN: Rest = Rest {
     linkage: Linkage::D,
+    is_system_linkage: false,
     visibility: None,
     align: None,
     is_deprecated: false,
@@ -157,6 +160,7 @@ impl Rest {
     fn add(&mut self, model: &Model, attribute: ast::AttributeKind) {
         match attribute {
             ast::AttributeKind::Linkage(linkage, scope) => {
+                self.is_system_linkage = linkage == ast::Linkage::System;
                 self.linkage = match linkage {
                     ast::Linkage::D => Linkage::D,
                     ast::Linkage::C | ast::Linkage::System => Linkage::C,

@@ -94,7 +94,9 @@ impl Sema {
         };
         let scope = state.origin.scope;
         if let Some(Symbol::Enum(declaration)) = var.parent {
-            return self.enum_type(declaration);
+            let ty = self.enum_type(declaration)?;
+            let inferred = declaration.base.get().filter(|base| of.base.is_none() && base.is_arithmetic());
+            return Ok(self.m.qualify(ty, inferred.map_or(Qualifiers::MUTABLE, |base| base.qualifiers)));
         }
         match (member.ty.or(of.base), member.value, previous) {
             (Some(ty), ..) => self.resolve_type(scope, ty),

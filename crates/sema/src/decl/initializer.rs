@@ -199,6 +199,17 @@ impl Sema {
             TypeKind::Array(element, _) if self.expr_converts(scope, value, ty) == Match::None => {
                 let slice = self.m.slice_of(self.m.const_of(element));
                 let is_fill = self.fills(scope, value, element);
+                let value = if !is_fill && value.ty.kind == TypeKind::Null && !is_constant(value) {
+                    self.coerce(value, self.m.slice_of(element))
+                } else {
+                    value
+                };
+                if let (ExprKind::ArrayLiteral(parts), true) = (value.kind, element.is_void())
+                    && let bytes = self.m.array_of(value.ty.element().expect("it is an array"), parts.len() as u64)
+                    && self.known_size(bytes) == ty.array_length()
+                {
+                    return self.convert(scope, value, bytes).map(|array| self.coerce(array, ty));
+                }
                 if !is_fill
                     && value.ty.is_slice()
                     && self.expr_converts(scope, value, slice) != Match::None
@@ -206,12 +217,14 @@ impl Sema {
                 {
                     if let (ExprKind::String(text), Some(length)) = (value.kind, ty.array_length())
                         && text.bytes.len() as u64 <= length * self.size_and_alignment(span, element)?.0
+                        && (!element.is_void() || text.bytes.len() as u64 == length)
                     {
                         let value = self.convert(scope, value, slice)?;
                         return Ok(self.m.expr(span, ty, value.kind));
                     }
                     let source = value.ty.element().expect("it is a slice");
-                    if self.type_converts(source, element) >= Match::Const {
+                    if self.type_converts(source, element) >= Match::Const && !matches!(value.kind, ExprKind::String(_))
+                    {
                         let view = self.m.array_of(source, ty.array_length().expect("it is a static array"));
                         return self.pass_value(scope, self.m.expr(span, view, ExprKind::Cast(value)), ty);
                     }
@@ -268,6 +281,12 @@ impl Sema {
     }
 
     pub(crate) fn bind_reference(&mut self, _scope: Scope, value: Expr, ty: Type) -> Checked<Expr> {
+        let value = match (value.kind, value.ty.element(), ty.array_length()) {
+            (ExprKind::Slice(..), Some(element), Some(length)) if self.known_length(value) == Some(length) => {
+                self.m.expr(value.span, self.m.array_of(element, length), ExprKind::Cast(value))
+            }
+            _ => value,
+        };
         if !value.is_lvalue() {
             fail!(
                 self,

@@ -19,12 +19,25 @@ impl Sema {
         match decl.kind {
             ast::DeclKind::Variable(syntax) => {
                 let var = self.new_variable(origin, syntax);
+                if var.has(Storage::SCOPE) && var.kind == VarKind::Local {
+                    self.scoped_new = syntax.init.map(ast::Initializer::span);
+                }
                 let is_self_visible = var.kind == VarKind::Global && syntax.ty.is_some();
                 let early =
                     if is_self_visible { self.type_of_variable(var).map(drop) } else { self.define_local(var, out) };
                 self.check_shadowing(scope, var.span, var.name, var.kind == VarKind::Local)?;
                 self.enter(scope, var.into());
                 early.and_then(|()| if is_self_visible { self.define_local(var, out) } else { Ok(()) })
+            }
+            ast::DeclKind::Block(_)
+                if decl.attrs.list.iter().any(|attribute| matches!(attribute.kind, ast::AttributeKind::User(_))) =>
+            {
+                fail!(
+                    self,
+                    decl.span,
+                    "misplaced-declaration",
+                    "in a function, attributes go on one declaration, not on a block"
+                )
             }
             ast::DeclKind::Alias(syntax) => {
                 let alias = self.new_alias(origin, syntax.name, syntax.span, AliasSyntax::Declared(syntax));

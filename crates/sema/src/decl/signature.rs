@@ -45,10 +45,7 @@ impl Sema {
             }
             _ => {}
         }
-        if aggregate.is_some()
-            && (qualifiers - Qualifiers::INOUT).is_empty()
-            && matches!(func.kind, FuncKind::Plain | FuncKind::Constructor)
-        {
+        if aggregate.is_some() && matches!(func.kind, FuncKind::Plain | FuncKind::Constructor) {
             qualifiers = qualifiers.with(self.deduced_this_qualifiers(func));
         }
         let this = aggregate.map(|aggregate| self.m.qualify(aggregate.ty(), qualifiers));
@@ -87,6 +84,9 @@ impl Sema {
         }
         if func.context.get() == Context::None {
             signature.attributes -= Storage::ESCAPE;
+        }
+        if self.is_nested_in_pure(func) {
+            signature.attributes |= Storage::PURE;
         }
         if sequence_lengths.iter().any(Option::is_some) {
             state.sequence_lengths.set(self.m.slice(&sequence_lengths));
@@ -140,6 +140,9 @@ impl Sema {
         if syntax.attrs.storage.intersects(Written::SAFETY) {
             attributes = (attributes - Storage::SAFETY)
                 | (storage_of(syntax.attrs.storage) & (Storage::SAFE | Storage::TRUSTED));
+        }
+        if !attributes.intersects(Storage::SAFETY) && storage.contains(Written::SYSTEM) {
+            attributes |= Storage::SYSTEM;
         }
         if result.is_void() {
             attributes -= Storage::REF;
@@ -209,7 +212,8 @@ impl Sema {
             if written.default.is_some() || has_attributes {
                 let key = self.parameter_origins.len() as u32;
                 self.parameter_origins.push(ParameterOrigin { scope, syntax: written, element: length.map(|_| index) });
-                param.default = written.default.map(|_| key).or(param.default);
+                let default = |written| self.m.alloc(DefaultArgument { key, written, checked: Cell::new(None) });
+                param.default = written.default.map(default).or(param.default);
                 param.attributes = has_attributes.then_some(key).or(param.attributes);
             }
             params.push(param);
@@ -256,7 +260,7 @@ impl Sema {
 
     pub(crate) fn default_argument(&mut self, caller: Scope, span: Span, param: &Param) -> Checked<Expr> {
         let ParameterOrigin { scope, syntax, element } =
-            self.parameter_origins[param.default.expect("the parameter has a default") as usize];
+            self.parameter_origins[param.default.expect("the parameter has a default").key as usize];
         // Whether a default argument is safe and pure is the concern of the function that has it.
         let scope = scope.on_behalf_of(self.m, caller, span).with(ScopeFlags::DEBUG);
         let value =
@@ -275,6 +279,22 @@ impl Sema {
         if is_ready { Ok(value) } else { self.initialize(scope, value, param.ty) }
     }
 
+    /// Checks the default arguments in a function type, so that it is printed with their values.
+    pub(crate) fn prepare_spelling(&mut self, scope: Scope, ty: Type) {
+        for param in ty.signature().map_or(&[][..], |signature| signature.params) {
+            if let Some(default) =
+                param.default.filter(|default| !matches!(default.written.kind, ast::ExprKind::Special(_)))
+            {
+                let (scope, mark) = (scope.with(ScopeFlags::UNEVALUATED), self.pending.len());
+                default.checked.set(self.attempt(|sema| {
+                    let value = sema.default_argument(scope, default.written.span, param)?;
+                    sema.convert(scope, value, param.ty)
+                }));
+                self.pending.truncate(mark);
+            }
+        }
+    }
+
     pub(crate) fn parameter_attributes(&mut self, key: u32) -> Checked<&'static [Entity]> {
         let ParameterOrigin { scope, syntax, .. } = self.parameter_origins[key as usize];
         let entities = self.resolve_entities(scope, Attrs::NONE.and(self.m, syntax.attrs).rest.user)?;
@@ -286,6 +306,19 @@ impl Sema {
         let limit = 2 * u64::from(self.m.options.target.pointer_size);
         ty.innermost().as_struct().is_some_and(|inner| self.attempt(|sema| sema.is_plain_struct(inner)) != Some(true))
             || self.known_size(ty).is_some_and(|size| size > limit)
+    }
+
+    /// What is nested in a function that is written `pure` is `pure` too, unless it is part of a template.
+    fn is_nested_in_pure(&self, func: Func) -> bool {
+        let is_static = |owner: Symbol| owner.as_aggregate().is_some() && owner.has(Storage::STATIC);
+        let mut around = func.ancestors().take_while(|&owner| !is_static(owner)).filter_map(Symbol::as_func);
+        func.context.get() != Context::None
+            && func.instance().is_none()
+            && !self.func_state(func).origin.scope.is(ScopeFlags::DEBUG)
+            && around.find(|&outer| self.func_state(outer).syntax.is_some()).is_some_and(|outer| {
+                outer.ty.get().is_some()
+                    && (outer.signature().attributes - outer.inferred.get()).contains(Storage::PURE)
+            })
     }
 
     /// A method template with a `this T` parameter has the qualifiers of the object that it is called on.

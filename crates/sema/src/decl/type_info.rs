@@ -92,6 +92,10 @@ impl Sema {
     ) -> Checked<Option<Func>> {
         let other = Param::of(self.m.const_of(aggregate.ty()), Storage::REF);
         let signature = Signature { this: Qualifiers::CONST, ..self.method_signature(result, &[other]) };
+        let fits = |own: &Signature| Signature { attributes: own.attributes & Storage::REF, ..*own } == signature;
+        if let Some(written) = self.method_where(aggregate, &name["__x".len()..], fits)? {
+            return Ok(Some(written));
+        }
         let func = self.generate_method(aggregate, name, signature, generated)?;
         self.func_state(func).attributes_known.set(true);
         if self.speculate(|sema| sema.function_body(func)).is_some() {

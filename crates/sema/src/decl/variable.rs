@@ -79,7 +79,7 @@ impl Sema {
         };
         let of_aggregate = past_mixins(scope.owner)
             .as_aggregate()
-            .filter(|_| var.kind != VarKind::Constant)
+            .filter(|_| var.kind == VarKind::Field)
             .map(|owner| self.declared_type(owner).qualifiers);
         let ty = self.m.qualify(ty, qualifiers_of(attrs.storage).with(of_aggregate.unwrap_or_default()));
         match ty.kind {

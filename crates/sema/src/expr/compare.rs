@@ -301,9 +301,6 @@ impl Sema {
     }
 
     fn array_equality(&mut self, scope: Scope, span: Span, left: Expr, right: Expr) -> Checked<Expr> {
-        if left.ty.array_length().zip(right.ty.array_length()).is_some_and(|(own, other)| own != other) {
-            return Err(self.incompatible_operands(span, "==", left, right));
-        }
         let [mut left, mut right] = self.array_operands(scope, left, right);
         if let Some(bytes) = [left.ty, right.ty].into_iter().find(|ty| ty.element().is_some_and(Type::is_void)) {
             (left, right) = (self.coerce(left, bytes), self.coerce(right, bytes));

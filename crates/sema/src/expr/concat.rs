@@ -6,6 +6,12 @@ fn is_literal(value: Expr) -> bool {
     matches!(value.kind, ExprKind::ArrayLiteral(_) | ExprKind::String(_) | ExprKind::Null)
 }
 
+/// Whether it is `[[]]`, or brackets nested deeper around nothing.
+fn is_hollow(value: Expr) -> bool {
+    let is_empty = |inner: &Expr| matches!(inner.kind, ExprKind::ArrayLiteral([])) || is_hollow(*inner);
+    matches!(value.kind, ExprKind::ArrayLiteral(elements @ [_, ..]) if elements.iter().all(is_empty))
+}
+
 impl Sema {
     /// `None` if the operands cannot be joined.
     pub(super) fn concatenation(&mut self, scope: Scope, span: Span, left: Expr, right: Expr) -> Checked<Option<Expr>> {
@@ -99,6 +105,12 @@ impl Sema {
                 if own.is_void() && !matches!(left.kind, ExprKind::ArrayLiteral(_)) && is_literal(right) =>
             {
                 return Some((own, peers));
+            }
+            (Some(_), Some(_)) if is_hollow(right) && takes(self, left.ty, right) && !takes(self, own?, right) => {
+                return Some((left.ty, [Piece::Element, Piece::Slice]));
+            }
+            (Some(_), Some(_)) if is_hollow(left) && takes(self, right.ty, left) && !takes(self, other?, left) => {
+                return Some((right.ty, [Piece::Slice, Piece::Element]));
             }
             (Some(own), _) if is_literal(right) && takes(self, own, right) && !own.is_void() => {
                 return Some((own, peers));

@@ -56,43 +56,6 @@ impl Sema {
         template
     }
 
-    /// Whether two literals are the same code: they have one syntax, or their parameters and text agree and they use no locals.
-    pub(crate) fn same_literal(&self, left: Symbol, right: Symbol) -> bool {
-        let syntax_of = |symbol| match symbol {
-            Symbol::Template(template) if template.is_literal => self.eponymous_functions(template).first().copied(),
-            Symbol::Func(func) if self.is_literal(func) => self.func_state(func).syntax,
-            _ => None,
-        };
-        let normalized = |function: &ast::Function| {
-            let ast::StmtKind::Block([ast::Stmt { kind: ast::StmtKind::Return(Some(result)), .. }]) =
-                function.body?.get()?.kind
-            else {
-                return None;
-            };
-            let text = result.to_string();
-            let place = |word: &str| {
-                function.signature.params.iter().position(|param| param.name.is_some_and(|name| name.as_str() == word))
-            };
-            let words = text.split_inclusive(|character: char| !character.is_alphanumeric() && character != '_');
-            let renamed = words.map(|word| {
-                let (stem, end) = word.split_at(
-                    word.trim_end_matches(|character: char| !character.is_alphanumeric() && character != '_').len(),
-                );
-                place(stem).map_or(word.to_owned(), |index| format!("#{index}{end}"))
-            });
-            let types = function
-                .signature
-                .params
-                .iter()
-                .map(|param| param.ty.map(|ty| ty.to_string()).filter(|ty| !ty.starts_with("__T")));
-            Some((types.collect::<Vec<_>>(), renamed.collect::<String>()))
-        };
-        left == right
-            || syntax_of(left)
-                .and_then(normalized)
-                .is_some_and(|own| Some(own) == syntax_of(right).and_then(normalized))
-    }
-
     /// A function pointer or a delegate for a function that takes no `this`.
     pub(crate) fn function_value(&mut self, scope: Scope, span: Span, func: Func) -> Checked<Expr> {
         if self.is_literal(func) && !self.func_state(func).body.is_running() {

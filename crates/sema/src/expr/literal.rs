@@ -126,7 +126,10 @@ impl Sema {
             ast::SpecialKeyword::Function => {
                 function().map(|func| Symbol::from(func).qualified().to_string()).unwrap_or_default()
             }
-            ast::SpecialKeyword::PrettyFunction => function().map(pretty_name).unwrap_or_default(),
+            ast::SpecialKeyword::PrettyFunction => {
+                function().and_then(|func| func.ty.get()).into_iter().for_each(|ty| self.prepare_spelling(scope, ty));
+                function().map(pretty_name).unwrap_or_default()
+            }
         };
         self.string_expr(span, &text)
     }

@@ -24,6 +24,14 @@ impl Sema {
         ident: &'static ast::Ident,
     ) -> Checked<Operand> {
         let operand = self.check_base(scope, base, ident.name)?;
+        if let (written @ ast::Expr { kind: ast::ExprKind::Binary(..), .. }, Operand::Value(value)) =
+            (base.without_parens(), operand)
+            && ident.name.as_str() == "stringof"
+            && is_constant(value)
+        {
+            // An expression is spelt before it is folded.
+            return Ok(Operand::Value(self.string_expr(ident.span, &written.to_string())));
+        }
         self.check_member(scope, operand, ident)
     }
 
@@ -267,7 +275,10 @@ impl Sema {
                 ..
             })) if stand_in.parent.is_none() => field.name.to_string(),
             Operand::Value(value) => value.to_string(),
-            Operand::Type(ty) => ty.to_string(),
+            Operand::Type(ty) => {
+                self.prepare_spelling(scope, ty);
+                ty.to_string()
+            }
             Operand::Sequence(elements) => {
                 let shown: Vec<Entity> = elements
                     .iter()
@@ -401,9 +412,11 @@ impl Sema {
                     && self.this_for(scope.with(ScopeFlags::UNEVALUATED), span, aggregate)?.is_some();
                 return Ok(Some(if is_inherited { self.made_direct(member) } else { member }));
             }
-            if !aggregate.is_opaque
-                && let Some(package) =
-                    self.aggregate_scope(aggregate).map(|members| self.imported_package(members, name))?
+            let imported = |owner: &Aggregate| {
+                self.aggregate_state(*owner).scope.get().and_then(|members| self.imported_package(members, name))
+            };
+            if let Some(package) =
+                find_ancestor(aggregate, &|owner| imported(owner).is_some()).as_ref().and_then(imported)
             {
                 return Ok(Some(self.entity_operand(package)));
             }
@@ -529,9 +542,18 @@ impl Sema {
             Receiver::This(this) => this,
         };
         let is_field = |entity: &Entity| matches!(entity, Entity::Symbol(Symbol::Var(var)) if var.kind == VarKind::Field && this.ty.aggregate().zip(var.owner().and_then(Symbol::as_aggregate)).is_some_and(|(own, owner)| own.derives_from(owner)));
+        let is_outer_field = |entity: &Entity| {
+            matches!((entity, this.ty.as_class().map(|class| class.context.get())), (Entity::Symbol(Symbol::Var(var)), Some(Context::This(outer)))
+                if var.kind == VarKind::Field && var.owner() == Some(outer.into()))
+        };
         Ok(match member {
             Entity::Symbol(Symbol::Var(field)) if is_field(&member) => {
                 Operand::Value(self.access_field(scope, span, this, field)?)
+            }
+            Entity::Symbol(Symbol::Var(field)) if is_outer_field(&member) => {
+                let class = this.ty.as_class().expect("only a class has an outer object");
+                let outer = self.context_field(class)?.expect("it has an outer object");
+                Operand::Value(self.access_field(scope, span, self.field_expr(span, this, outer), field)?)
             }
             Entity::Symbol(Symbol::Var(var))
                 if matches!(var.kind, VarKind::Global | VarKind::Constant)
@@ -544,7 +566,9 @@ impl Sema {
             Entity::Symbol(symbol) if !matches!(symbol, Symbol::Var(_) | Symbol::Module(_)) => {
                 self.callable_operand(Callable { receiver, ..Callable::of(symbol) })
             }
-            Entity::Sequence(elements) if elements.iter().any(is_field) => {
+            Entity::Sequence(elements)
+                if elements.iter().any(|element| is_field(element) || is_outer_field(element)) =>
+            {
                 let (prefix, this) = self.evaluate_once(scope, this);
                 let mut values = Vec::with_capacity(elements.len());
                 for &element in elements {

@@ -190,6 +190,13 @@ impl Sema {
         if !(then.is_lvalue() && otherwise.is_lvalue()) {
             (then, otherwise) = (self.pass_value(scope, then, ty)?, self.pass_value(scope, otherwise, ty)?);
         }
-        Ok(self.fold(self.m.expr(span, ty, ExprKind::Conditional(self.m.alloc([condition, then, otherwise])))))
+        let chosen =
+            self.fold(self.m.expr(span, ty, ExprKind::Conditional(self.m.alloc([condition, then, otherwise]))));
+        // Neither branch's default arguments hold for both.
+        Ok(if std::ptr::eq(&*ty, &*otherwise.ty) {
+            chosen
+        } else {
+            self.m.expr(chosen.span, ty.canonical(), chosen.kind)
+        })
     }
 }

@@ -133,7 +133,7 @@ impl Sema {
         Ok(())
     }
 
-    fn new_object(
+    pub(super) fn new_object(
         &mut self,
         scope: Scope,
         span: Span,
@@ -144,7 +144,9 @@ impl Sema {
         if class.is_interface() {
             fail!(self, span, "bad-new", "`{ty}` is an interface, so it has no instances of its own");
         }
-        self.refuse_disabled_new(span, class, place)?;
+        if self.scoped_new != Some(span) {
+            self.refuse_disabled_new(span, class, place)?;
+        }
         if !self.aggregate_state(class).shape.is_running()
             && !self.is_incomplete(class)
             && self.attempt(|sema| sema.shape_of(class)).is_some_and(|shape| shape.is_abstract)

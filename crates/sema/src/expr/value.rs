@@ -139,9 +139,16 @@ impl Sema {
 
     pub(crate) fn check_modifiable(&mut self, scope: Scope, target: Expr) -> Checked<Expr> {
         let is_part_of_temporary = matches!(target.kind, ExprKind::Field(base, _) if scope.module.is_runtime.get() || !matches!(base.kind, ExprKind::StructLiteral(_) | ExprKind::Init));
-        if let ExprKind::Var(var) = target.kind
+        let mut whole = target;
+        while let ExprKind::Field(base, _) = whole.kind
+            && base.ty.as_struct().is_some()
+        {
+            whole = base;
+        }
+        if let ExprKind::Var(var) = whole.kind
             && var.kind == VarKind::Parameter
             && !scope.module.is_runtime.get()
+            && !(var.is(VarFlags::THIS) && var.is_reference() && !std::ptr::eq(whole.0, target.0))
         {
             if var.is(VarFlags::THIS) && !var.is_reference() {
                 fail!(self, target.span, "not-an-lvalue", "a class's `this` cannot be modified");
@@ -189,7 +196,10 @@ impl Sema {
             ExprKind::Index(base, _) | ExprKind::Slice(base, _) if base.ty.array_length().is_some() => {
                 self.initialized_variable(scope, base)
             }
-            ExprKind::AssocIndex(base, _) => self.initialized_variable(scope, base),
+            ExprKind::AssocIndex(base, _)
+            | ExprKind::Deref(Expr(&ExprData { kind: ExprKind::AddressOf(base), .. })) => {
+                self.initialized_variable(scope, base)
+            }
             ExprKind::Slice(base, None) if function.kind != FuncKind::Constructor && base.ty.is_slice() => {
                 self.initialized_variable(scope, base)
             }

@@ -41,7 +41,10 @@ impl Sema {
         if self.m.options.better_c {
             fail!(self, span, "needs-runtime", "`catch` needs the runtime, which `-betterC` leaves out");
         }
-        let scope = self.enter_jumps(scope, JumpKind::Protected("a `catch` block"));
+        let scope = match syntax.name {
+            Some(_) => self.enter_jumps(scope, JumpKind::Protected("a `catch` block that names its exception")),
+            None => scope.child(self.m, ScopeKind::Local),
+        };
         let ty = self.resolve_type(scope, syntax.ty)?;
         let (throwable, exception) = (self.runtime_class("Throwable", span)?, self.runtime_class("Exception", span)?);
         let Some(class) = ty.as_class().filter(|&class| class.is_cpp() || self.is_derived(class, throwable)) else {

@@ -177,7 +177,9 @@ impl Sema {
         }
         let ty = self.resolve_type(deduction.scope, written)?;
         let value = if matches!(value.kind, ExprKind::Unresolved(_)) { value } else { self.evaluate(value)? };
-        let level = self.expr_converts(scope, value, ty);
+        // A function suits an alias parameter better than its result suits a value parameter.
+        let is_called = self.entity_operand(argument).callable().is_some() && ty.signature().is_none();
+        let level = self.expr_converts(scope, value, ty).min(if is_called { Match::Convert } else { Match::Exact });
         let converted = self.convert(scope, value, ty)?;
         let constant = self.evaluate(converted)?;
         // Equal arguments must be the same constant, however they were written.

@@ -172,6 +172,18 @@ impl Sema {
             let plain = self.m.function_type(Signature { this: signature.this - pattern, ..*signature });
             return self.merge_deduced(deduction, index, plain, source);
         }
+        // The head of a slice or a pointer is a copy, so `inout` takes the constancy of what it leads to.
+        let ty = match ty.kind {
+            TypeKind::Slice(next) | TypeKind::Pointer(next)
+                if deduction.is_call
+                    && source.is_some()
+                    && pattern.contains(Qualifiers::INOUT)
+                    && !next.is_mutable() =>
+            {
+                self.m.qualify(ty, next.qualifiers)
+            }
+            _ => ty,
+        };
         let (have, shared) = (ty.qualifiers, ty.qualifiers & Qualifiers::SHARED);
         let (level, rest) = if pattern.is_empty() || ty.is_function() {
             (Match::Exact, have)
@@ -200,9 +212,9 @@ impl Sema {
     }
 
     fn without_constancy(&self, ty: Type, constancy: Qualifiers) -> Type {
-        let kind = self.m.map_next(ty.kind, |next| {
-            if next.qualifiers.contains(Qualifiers::INOUT) { self.without_constancy(next, constancy) } else { next }
-        });
+        let kind = self
+            .m
+            .map_next(ty.kind, |next| if next.is_function() { next } else { self.without_constancy(next, constancy) });
         match kind {
             TypeKind::Array(element, length) => self.m.array_of(element, length),
             _ => self.m.make_type(kind, ty.qualifiers - constancy),
@@ -222,7 +234,7 @@ impl Sema {
         let known = match known {
             Some(Entity::Type(known)) if known != found => known,
             Some(Entity::Type(_)) | None => {
-                deduction.values[index].set(Some(Entity::Type(found)));
+                deduction.values[index].set(Some(Entity::Type(found.canonical())));
                 return Match::Exact;
             }
             Some(_) => return Match::None,
@@ -469,6 +481,14 @@ impl Sema {
 
     /// `T!(A, B)` against an instance, or a class that derives from one.
     fn deduce_named(&mut self, deduction: &mut Deduction, ty: Type, pattern: &'static ast::Type) -> Match {
+        if let ast::TypeKind::Named(ast::TypeRoot::Scope, [ast::Segment::Ident(first), path @ ..]) = pattern.kind
+            && let Some(index) =
+                deduction.position(first.name).filter(|&index| matches!(deduction.params[index].kind, Kind::Alias(_)))
+            && first.args.is_none()
+            && let Some(owner @ Symbol::Module(_)) = ty.aggregate().and_then(|inner| owner_by_path(inner.into(), path))
+        {
+            return Match::Exact.when(deduction.bind(index, Entity::Symbol(owner)));
+        }
         if let Some(instance) = self.instance_of(Entity::Type(ty)) {
             let saved: SmallVec<[Option<Entity>; 8]> = deduction.values.iter().map(Cell::get).collect();
             let level = self.deduce_instance(deduction, instance, pattern);
@@ -628,12 +648,21 @@ impl Sema {
                 self.try_member(scope, span, outer, name)?
             }
         };
-        match operand.map(Operand::callable) {
+        match operand.map(|operand| operand.callable().or_else(|| self.template_behind(operand))) {
             Some(Some(callable)) => Ok(callable.symbol),
             Some(None) => fail!(self, span, "not-a-template", "`{name}` is not a template"),
             None => Err(self.undefined_name(span, name)),
         }
     }
+}
+
+/// The declaration from which `path` leads to `member`.
+fn owner_by_path(member: Symbol, path: &[ast::Segment]) -> Option<Symbol> {
+    path.iter().rev().try_fold(member, |inner, segment| {
+        inner.parent.filter(
+            |_| matches!(segment, ast::Segment::Ident(ident) if ident.name == inner.name && ident.args.is_none()),
+        )
+    })
 }
 
 /// The pattern without the qualifiers written around it.

@@ -245,7 +245,7 @@ impl Sema {
                     if argument.ty.is_void() && !param.attrs.storage.contains(Written::LAZY) {
                         return None;
                     }
-                    let (ty, written) = (self.decayed(argument.ty, is_ref), written_qualifiers(param));
+                    let (ty, written) = (self.decayed(argument.ty.canonical(), is_ref), written_qualifiers(param));
                     Entity::Type(if written.is_empty() {
                         ty
                     } else {

@@ -120,6 +120,7 @@ impl Sema {
                     .parent
                     .map(crate::decl::lexical_owner)
                     .and_then(Symbol::as_aggregate)
+                    .filter(|_| !template.has(Storage::STATIC))
                     .map(|aggregate| self.m.qualify(aggregate.ty(), qualifiers));
                 self.parameter_scope(
                     arguments,

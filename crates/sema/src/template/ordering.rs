@@ -59,17 +59,21 @@ impl Sema {
             first.filter(|param| param.specialization.is_some()).map(|param| !matches!(param.kind, Kind::Alias(_)))
         };
         let (left_wins, right_wins) = (self.accepts_whatever(right, left), self.accepts_whatever(left, right));
-        if left_wins || right_wins { left_wins.cmp(&right_wins) } else { rank(self, left).cmp(&rank(self, right)) }
+        if left_wins.is_some() || right_wins.is_some() {
+            left_wins.cmp(&right_wins)
+        } else {
+            rank(self, left).cmp(&rank(self, right))
+        }
     }
 
-    /// Whether `general` accepts every argument list that `special` does, constraints aside.
-    fn accepts_whatever(&mut self, general: Template, special: Template) -> bool {
-        let Some((model, arguments)) = self.model_arguments(special) else { return false };
+    /// How well `general` accepts every argument list that `special` does, constraints aside.
+    fn accepts_whatever(&mut self, general: Template, special: Template) -> Match {
+        let Some((model, arguments)) = self.model_arguments(special) else { return Match::None };
         let is_variadic =
             |params: &[ast::TemplateParameter]| params.iter().any(|param| matches!(param.kind, Kind::Sequence));
         let general_params = self.template_state(general).syntax.params;
         if is_variadic(&model.params[..given_count(&model)]) && !is_variadic(general_params) {
-            return false;
+            return Match::None;
         }
         // A value or an alias with no specialisation stands for any, so only one of its own kind accepts it.
         for ((own, other), argument) in model.params.iter().zip(general_params).zip(&arguments) {
@@ -81,10 +85,12 @@ impl Sema {
                         (Kind::Alias(_), Kind::Type | Kind::This | Kind::Value(_), _)
                     ))
             {
-                return false;
+                return Match::None;
             }
         }
-        self.attempt(|sema| sema.match_explicit(model.scope, general.span, general, &arguments)).flatten().is_some()
+        let found = self.attempt(|sema| sema.match_explicit(model.scope, general.span, general, &arguments)).flatten();
+        // Only a change of qualifiers counts against a match.
+        found.map_or(Match::None, |(level, _)| if level == Match::Const { level } else { Match::Exact })
     }
 
     /// Arguments that stand for all those which the template accepts.

@@ -111,13 +111,20 @@ impl Sema {
             }
             (IsKeyword::Parameters, _) => subject.signature().map(|signature| self.m.tuple_of(signature.params)),
             (IsKeyword::Function, TypeKind::Function(signature)) => {
-                let params = self.m.collect(signature.params.iter().map(|param| Param::of(param.ty, param.storage)));
+                let params = self.m.collect(
+                    signature
+                        .params
+                        .iter()
+                        .map(|param| Param { attributes: param.attributes, ..Param::of(param.ty, param.storage) }),
+                );
                 let tuple = self.m.plain(TypeKind::Tuple(params));
-                return Ok(Some(if params.iter().all(|param| param.storage.is_empty()) {
-                    self.type_entity(tuple)
-                } else {
-                    Entity::Type(tuple)
-                }));
+                return Ok(Some(
+                    if params.iter().all(|param| param.storage.is_empty() && param.attributes.is_none()) {
+                        self.type_entity(tuple)
+                    } else {
+                        Entity::Type(tuple)
+                    },
+                ));
             }
             (IsKeyword::Super, TypeKind::Class(class)) => {
                 self.bases(class)?;

@@ -150,12 +150,17 @@ impl Sema {
             }
             _ => {}
         }
-        for member in self.declared_members(owner)? {
-            let is_imported = matches!(member, Symbol::Alias(alias) if matches!(self.alias_state(alias).syntax, AliasSyntax::Imported(..)));
+        let members = self.declared_members(owner)?;
+        let mut imports = self.imported_packages(owner)?.into_iter().peekable();
+        for member in members {
+            let is_earlier = |import: &(Span, Name)| import.0.start < member.span.start;
+            names.extend(std::iter::from_fn(|| imports.next_if(is_earlier)).map(|import| import.1));
+            let is_imported = matches!(member, Symbol::Alias(alias) if matches!(self.alias_state(alias).syntax, AliasSyntax::Imported(_, Some(_))));
             names.extend(
                 (!is_imported && (is_listed(member.name) || matches!(owner, Symbol::Enum(_)))).then_some(member.name),
             );
         }
+        names.extend(imports.map(|import| import.1));
         let Symbol::Aggregate(aggregate) = owner else { return Ok(()) };
         if !self.is_incomplete(aggregate) && !self.aggregate_state(aggregate).special.is_running() {
             names.extend(
@@ -169,6 +174,24 @@ impl Sema {
             }
         }
         Ok(())
+    }
+
+    /// The first name of each module that `owner` imports whole, which counts as a member of a module.
+    fn imported_packages(&mut self, owner: Symbol) -> Checked<Vec<(Span, Name)>> {
+        let Symbol::Module(module) = owner else { return Ok(Vec::new()) };
+        let scope = self.module_scope(module)?;
+        let root_of = |item| {
+            let crate::decl::members::Item::Import(&(_, span, imported)) = item else { return None };
+            let table = scope.table.borrow();
+            table
+                .extra
+                .as_ref()?
+                .imports
+                .iter()
+                .find(|import| import.module == imported)
+                .map(|import| (span, import.root.name))
+        };
+        Ok(self.items_of(scope).into_iter().filter_map(root_of).collect())
     }
 
     fn child(&mut self, query: Query) -> Answer {

@@ -2,6 +2,7 @@
 
 mod function;
 mod is;
+mod literal;
 mod member;
 mod symbol;
 mod target;
@@ -28,6 +29,16 @@ impl Sema {
             let compiles =
                 !syntax.args.is_empty() && syntax.args.iter().all(|&argument| self.compiles(scope, argument));
             return Ok(Operand::Value(self.bool_expr(span, compiles)));
+        }
+        if let (
+            "isDeprecated",
+            &[argument @ ast::TypeOrExpr::Expr(ast::Expr { kind: ast::ExprKind::Function(_), .. })],
+        ) = (name, syntax.args)
+        {
+            let outer = self.met_deprecation.replace(false);
+            self.compiles(scope, argument);
+            let is_deprecated = std::mem::replace(&mut self.met_deprecation, outer) == Some(true);
+            return Ok(Operand::Value(self.bool_expr(span, is_deprecated)));
         }
         let is_evaluated = matches!(name, "getMember" | "child");
         let inner =

@@ -152,13 +152,25 @@ impl Sema {
                 self.text_answer(query, signature.linkage.spelling())
             }
             ("getLinkage", _) => {
-                self.only_symbol(query).and_then(|symbol| self.text_answer(query, symbol.linkage.get().spelling()))
+                let symbol = self.only_symbol(query)?;
+                let is_system = self.origin(symbol).is_some_and(|origin| origin.attrs.rest.is_system_linkage);
+                self.text_answer(query, if is_system { "System" } else { symbol.linkage.get().spelling() })
             }
             ("getLocation", _) => self.location(query),
             ("getCppNamespaces", _) => {
                 let symbol = self.only_symbol(query)?;
-                self.origin(symbol).map_or(Ok(()), |origin| self.apply_extras(symbol, origin))?;
-                self.texts_answer(query, symbol.extras().cpp_namespaces.iter().map(|name| name.as_str()))
+                let mut names = Vec::new();
+                for owner in
+                    std::iter::once(symbol).chain(symbol.ancestors().filter(|owner| owner.as_aggregate().is_some()))
+                {
+                    names.splice(..0, self.extras(owner)?.cpp_namespaces.iter().copied());
+                }
+                // Those that are D scopes too come first.
+                let is_scope = |name: Name| {
+                    symbol.ancestors().any(|outer| matches!(outer, Symbol::Namespace(_)) && outer.name == name)
+                };
+                names.sort_by_key(|&name| !is_scope(name));
+                self.texts_answer(query, names.into_iter().map(Name::as_str))
             }
             ("getBitfieldOffset" | "getBitfieldWidth", _) => {
                 let symbol = self.only_symbol(query)?;

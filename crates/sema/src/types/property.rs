@@ -20,10 +20,15 @@ impl Sema {
                 Operand::Type(ty) => mangle::ty(self, ty)?,
                 Operand::Value(value) if !matches!(value.kind, ExprKind::Field(..)) => mangle::ty(self, value.ty)?,
                 _ => match self.to_entity(scope, span, operand)? {
-                    Entity::Symbol(symbol @ Symbol::Overloads(_)) => {
-                        let first = self.overloads(symbol)?[0];
-                        mangle::symbol(self, first)?
-                    }
+                    Entity::Symbol(symbol @ Symbol::Overloads(set)) => match self.overloads(symbol)?[..] {
+                        [first, ..] if first.linkage.get() != Linkage::D => mangle::symbol(self, first)?,
+                        [only] => mangle::symbol(self, only)?,
+                        _ => {
+                            let head = Head::new(self.m, set.name, span, set.parent.map(crate::decl::past_mixins));
+                            let name = Alias(self.m.alloc(AliasData { head }));
+                            mangle::qualified_name(self, name.into())?
+                        }
+                    },
                     // A function literal stands for its value.
                     Entity::Symbol(Symbol::Func(func)) if func.kind == FuncKind::Literal => {
                         let ty = self.to_value(scope, span, operand)?.ty;
@@ -40,7 +45,8 @@ impl Sema {
             Operand::Symbol(Symbol::Var(var)) => (self.type_of_variable(var)?, Some(var)),
             _ => (self.to_value(scope, span, operand)?.ty, None),
         };
-        let (size, align) = if ty.is_function() { (1, 1) } else { self.size_and_alignment(span, ty)? };
+        let (size, align) =
+            if ty.is_function() && name == "sizeof" { (1, 1) } else { self.size_and_alignment(span, ty)? };
         let align = if ty.is_noreturn() { 0 } else { variable.and_then(|var| var.extras().align).unwrap_or(align) };
         Ok(Some(self.size_expr(span, if name == "sizeof" { size } else { align.into() })))
     }

@@ -67,8 +67,10 @@ impl Sema {
             match self.to_entity(scope, argument.span(), operand)? {
                 Entity::Sequence(elements) => entities.extend_from_slice(elements),
                 Entity::Type(ty) if let TypeKind::Tuple(params) = ty.kind => {
-                    entities.extend(params.iter().map(|param| Entity::Type(param.ty)))
+                    entities.extend(params.iter().map(|param| Entity::Type(param.ty.canonical())))
                 }
+                // An instance is the same whatever the parameters of a function type are called.
+                Entity::Type(ty) => entities.push(Entity::Type(ty.canonical())),
                 entity => entities.push(entity),
             }
         }
@@ -99,6 +101,10 @@ impl Sema {
                 }
             },
             ast::TypeKind::Named(root, segments) => return self.resolve_named(scope, span, root, segments),
+            ast::TypeKind::Qualified(qualifiers, &ast::Type { kind: ast::TypeKind::Function(signature), .. }) => {
+                let attrs = ast::Attributes { storage: signature.attrs.storage | qualifiers, ..signature.attrs };
+                self.resolve_function_type(scope, self.m.alloc(ast::Signature { attrs, ..*signature }), inherited)?
+            }
             ast::TypeKind::Qualified(qualifiers, inner) => {
                 let inner = self.resolve_inner(scope, inner, inherited)?;
                 self.m.qualify(inner, qualifiers_of(qualifiers))
@@ -153,7 +159,7 @@ impl Sema {
         if element.is_function() {
             fail!(self, span, "bad-element-type", "there is no array of `{element}`");
         }
-        Ok(element)
+        Ok(element.canonical())
     }
 
     fn resolve_function_type(
@@ -165,8 +171,11 @@ impl Sema {
         let linkage = Attrs { storage: Written::NONE, rest: Attrs::NONE.rest }.and(self.m, syntax.attrs).rest.linkage;
         let linkage = if linkage == Linkage::D { inherited.linkage } else { linkage };
         let context = SignatureContext { linkage, storage: inherited.storage, by_reference: 0, this: None };
-        let mut signature = self.resolve_signature(scope, syntax, context)?.signature;
-        signature.attributes.set(Storage::SYSTEM, syntax.attrs.storage.contains(Written::SYSTEM));
+        let signature = self.resolve_signature(scope, syntax, context)?.signature;
+        if signature.result.has_inout() && !signature.takes_inout() {
+            let span = syntax.return_type.map_or(Span::NONE, |result| result.span);
+            fail!(self, span, "misplaced-inout", "a result can be `inout` only if a parameter or `this` is");
+        }
         Ok(self.m.function_type(signature))
     }
 

@@ -154,7 +154,7 @@ impl Sema {
         is_first && scope.function == Some(constructor)
     }
 
-    fn has_fixed_field(&mut self, ty: Type) -> Checked<bool> {
+    pub(crate) fn has_fixed_field(&mut self, ty: Type) -> Checked<bool> {
         let Some(aggregate) = ty.innermost().as_struct() else { return Ok(false) };
         let fields = self.fields(aggregate)?;
         let has_mutable_overlap = fields.iter().any(|field| field.is(VarFlags::OVERLAPPED) && field.ty().is_mutable());

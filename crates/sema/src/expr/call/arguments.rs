@@ -84,6 +84,9 @@ impl Sema {
     }
 
     fn pack_variadic(&mut self, scope: Scope, span: Span, array: Type, values: &[Expr]) -> Checked<Expr> {
+        if let Some(class) = array.as_class() {
+            return self.new_object(scope, span, (class, array), (None, None), Arguments::positional(values));
+        }
         let element = array.element().expect("the arguments fit an array");
         let mut elements = Vec::with_capacity(values.len());
         for &value in values {

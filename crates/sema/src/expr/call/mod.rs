@@ -3,6 +3,7 @@
 mod arguments;
 mod candidates;
 mod construct;
+mod inout;
 mod rank;
 
 use super::member::Access;
@@ -301,7 +302,9 @@ impl Sema {
         let is_inherited = matches!(func.owner(), Some(Symbol::Func(_)))
             && this.is_none()
             && !signature.params.iter().any(|param| param.ty.has_inout());
-        let result = if is_inherited { signature.result } else { self.m.substitute_inout(signature.result, inout) };
+        let reaches_inout = !is_inherited && signature.result.has_inout() && self.is_nested_in_inout(func);
+        let result =
+            if is_inherited { signature.result } else { self.call_result(span, signature, inout, reaches_inout)? };
         Ok(self.after(effect, self.m.expr(span, result, ExprKind::Call(self.m.alloc(Call { callee, arguments })))))
     }
 
@@ -345,7 +348,8 @@ impl Sema {
             self.mark_scoped(value);
             let (arguments, inout) = self.pass_arguments(scope, span, signature, None, arguments)?;
             let call = self.m.alloc(Call { callee: Callee::Indirect(value), arguments });
-            return Ok(self.m.expr(span, self.m.substitute_inout(signature.result, inout), ExprKind::Call(call)));
+            let result = self.call_result(span, signature, inout, signature.this.contains(Qualifiers::INOUT))?;
+            return Ok(self.m.expr(span, result, ExprKind::Call(call)));
         }
         if let Some(aggregate) = value.ty.aggregate()
             && let Some(member) = self.find_member(aggregate.into(), self.names.op_call)?

@@ -57,7 +57,7 @@ impl Sema {
         let made = match signature.this.contains(Qualifiers::INOUT) {
             true => assign(signature, arguments)
                 .and_then(|assignment| self.inout_of_call(signature, None, &assignment))
-                .map_or(target, |inout| (signature.this - Qualifiers::INOUT).with(inout)),
+                .map_or(signature.this, |inout| (signature.this - Qualifiers::INOUT).with(inout)),
             false => signature.this,
         };
         let ty = func.this_aggregate().expect("a constructor has `this`").ty();
@@ -72,13 +72,17 @@ impl Sema {
         }
 
         // What a pure constructor builds is unique, unless a parameter could become part of it.
-        let made = self.m.qualify(ty, signature.this - Qualifiers::INOUT);
+        let is_open = made.contains(Qualifiers::INOUT) && !signature.params.iter().any(|param| param.ty.has_inout());
+        let made = self.m.qualify(ty, if is_open { made } else { signature.this - Qualifiers::INOUT });
         let is_inferred_too_late = self.instance_of(Entity::Symbol(func.into())).is_some()
             && !self.is_written_with(func, ast::StorageClasses::PURE);
         let is_unique = !is_inferred_too_late
             && self.attempt(|sema| sema.complete_function_type(func)).is_some()
             && func.signature().attributes.contains(Storage::PURE)
             && signature.params.iter().all(|param| {
+                if is_open {
+                    return !self.may_lead_to(param, made);
+                }
                 let is_frozen = param.ty.next().unwrap_or(param.ty).qualifiers == Qualifiers::IMMUTABLE;
                 let may_be_kept = self.may_lead_to(param, made)
                     || signature.this.contains(Qualifiers::INOUT)
@@ -113,6 +117,9 @@ impl Sema {
         }
         if packs {
             let array = self.m.substitute_inout(signature.params[assignment.fixed.len()].ty, inout);
+            if array.as_class().is_some() {
+                return level.min(Match::Convert);
+            }
             let Some(element) = array
                 .element()
                 .filter(|_| array.array_length().is_none_or(|length| length == assignment.rest.len() as u64))
@@ -162,9 +169,20 @@ impl Sema {
         } else {
             match self.copy_constructs(argument, ty) {
                 Some(is_copyable) => (if argument.ty == ty { Match::Exact } else { Match::Const }).when(is_copyable),
+                None if self.returns_bare_null(argument) => self.direct_type_match(argument.ty, ty).or_else(|| {
+                    let takes_null = ty.signature().is_some_and(|wanted| {
+                        matches!(wanted.result.base_kind(), TypeKind::Null | TypeKind::Pointer(_) | TypeKind::Class(_))
+                    });
+                    self.expr_converts(scope, argument, ty).when(takes_null)
+                }),
                 None => self.expr_converts(scope, argument, ty),
             }
         }
+    }
+
+    /// Whether it is a literal whose result is `typeof(null)`, which is no slice, delegate or associative array.
+    fn returns_bare_null(&self, argument: Expr) -> bool {
+        matches!(argument.kind, ExprKind::FunctionAddress(func) if func.signature().result.kind == TypeKind::Null)
     }
 
     /// Whether a copy constructor can make a `ty` from the argument; `None` if none would be asked.
@@ -180,7 +198,11 @@ impl Sema {
     }
 
     fn match_reference(&mut self, scope: Scope, param: &Param, ty: Type, argument: Expr) -> Match {
-        if param.storage.contains(Storage::OUT) && !argument.ty.is_mutable() {
+        if param.storage.contains(Storage::OUT)
+            && (!argument.ty.is_mutable()
+                || !argument.is_lvalue() && self.known_length(argument).is_none()
+                || self.attempt(|sema| sema.has_fixed_field(ty)) == Some(true))
+        {
             return Match::None;
         }
         match self.reference_argument(scope, ty, argument) {
@@ -227,8 +249,10 @@ impl Sema {
                 }
             }
         }
-        let takes_rvalue = !argument.is_lvalue() && self.m.options.previews.contains(Previews::RVALUE_REF_PARAM)
-            || argument.ty.is_noreturn();
+        let is_text = matches!(argument.kind, ExprKind::String(_)) && ty.array_length().is_some();
+        let takes_rvalue =
+            !argument.is_lvalue() && !is_text && self.m.options.previews.contains(Previews::RVALUE_REF_PARAM)
+                || argument.ty.is_noreturn();
         (takes_rvalue && self.expr_converts(scope, argument, ty) != Match::None)
             .then(|| (Match::Convert, self.attempt(|sema| sema.convert(scope, argument, ty)).unwrap_or(argument)))
     }
@@ -267,7 +291,9 @@ impl Sema {
             && matches!(formal.kind, TypeKind::Slice(_) | TypeKind::Pointer(_) | TypeKind::Assoc { .. })
             && !matches!(formal.kind, TypeKind::Assoc { value, .. } if value.qualifiers.contains(Qualifiers::CONST));
         if formal.qualifiers.contains(Qualifiers::INOUT) && !is_copied_head {
-            return Some(actual.qualifiers & CONSTANCY);
+            let is_given_const =
+                actual.qualifiers.contains(Qualifiers::INOUT) && formal.qualifiers.contains(Qualifiers::CONST);
+            return Some(if is_given_const { Qualifiers::INOUT } else { actual.qualifiers & CONSTANCY });
         }
         let own = formal.qualifiers.contains(Qualifiers::INOUT) && matches!(formal.kind, TypeKind::Assoc { .. });
         self.inout_of(actual.next()?, formal.next()?, true).or(own.then_some(actual.qualifiers & CONSTANCY))
