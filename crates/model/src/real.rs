@@ -1,7 +1,10 @@
 //! The x87 80-bit number in which D keeps floating-point literals and folded constants.
 
+mod function;
 mod math;
 mod text;
+
+pub use function::RealFunction;
 
 use std::cmp::Ordering;
 use std::ops::{Add, Div, Mul, Neg, Rem, Sub};

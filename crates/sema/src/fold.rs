@@ -81,6 +81,15 @@ impl Sema {
         kind.map_or(expr, |kind| self.m.expr(expr.span, ty, kind))
     }
 
+    /// A call of one of LLVM's mathematical intrinsics on constants.
+    pub(crate) fn fold_intrinsic(&self, func: Func, arguments: &[Expr]) -> Option<ExprKind> {
+        let ("LDC_intrinsic", name) = func.extras().ldc_pragma? else { return None };
+        let function = RealFunction::named(name.split('.').nth(1)?, arguments.len())?;
+        let constant = |argument: &Expr| if let ExprKind::Float(&value) = argument.kind { Some(value) } else { None };
+        let values = arguments.iter().map(constant).collect::<Option<SmallVec<[Real; 3]>>>()?;
+        func.signature().result.is_floating().then(|| self.float(function.apply(|index| values[index])))
+    }
+
     fn float(&self, value: Real) -> ExprKind {
         ExprKind::Float(self.m.alloc(value))
     }

@@ -77,6 +77,8 @@ pub(crate) enum ScopeKind {
 pub(crate) struct TemplateArguments {
     pub params: &'static [ast::TemplateParameter],
     pub values: &'static [Cell<Option<Entity>>],
+    /// The arguments of which a parameter took only a part, as `T : T*` does, each with its index.
+    pub wholes: Cell<&'static [(usize, Type)]>,
 }
 
 pub(crate) struct ParameterNames {

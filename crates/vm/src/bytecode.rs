@@ -252,6 +252,8 @@ pub(crate) enum Op {
         exception: Register,
     },
     Halt,
+    /// Fails, because a variable is read before it has a value.
+    ReadVoid,
 
     Captured {
         to: Register,

@@ -266,6 +266,7 @@ impl Machine<'_> {
                 Op::Call { site } => break Ok(Transfer::Call(&code.calls[site as usize])),
                 Op::Return { from, size } => break Ok(Transfer::Return { from: r.at(from), size: size as usize }),
                 Op::Resume { exception } => break Err(Box::new(Stop::Thrown(r.get(exception)))),
+                Op::ReadVoid => break fault("ctfe-uninitialized", "this reads a variable that is still `void`"),
                 Op::Halt => {
                     break fault("ctfe-halt", "compile-time evaluation reached code that should be unreachable");
                 }

@@ -135,6 +135,8 @@ impl Machine<'_> {
                 self.interrupted.pop();
                 word(exception)
             }
+            // Nothing can be read through it.
+            (Op::StartVariadic, _) => 0,
             _ => return unavailable("a function with C-style or D-style variadic arguments"),
         }))
     }

@@ -33,6 +33,22 @@ impl Sema {
             return Ok(expr);
         }
         let (Some(user), Some(Symbol::Func(owner))) = (scope.function, var.owner()) else { return Ok(expr) };
+        if user != owner && (!scope.is(ScopeFlags::NOT_RUN) || scope.is(ScopeFlags::COMPILES)) {
+            let context = user.signature().this;
+            if context == Qualifiers::IMMUTABLE
+                && ty.qualifiers != context
+                && super::written_attributes(user).contains(Storage::PURE)
+            {
+                fail!(
+                    self,
+                    span,
+                    "not-pure",
+                    "`{}` is `pure` and `immutable`, so it cannot use `{}`, which is not `immutable`",
+                    user.name,
+                    var.name
+                );
+            }
+        }
         if user == owner || scope.is(ScopeFlags::NOT_RUN) {
             return Ok(expr);
         }
@@ -68,7 +84,7 @@ impl Sema {
         Ok(expr)
     }
 
-    fn record_capture(&mut self, var: Var, owner: Func, user: Func) {
+    pub(crate) fn record_capture(&mut self, var: Var, owner: Func, user: Func) {
         let mut links = self.links(owner).borrow_mut();
         if !var.is(VarFlags::CAPTURED) {
             var.mark(VarFlags::CAPTURED);

@@ -387,7 +387,7 @@ impl<'a> Effects<'a> {
         let is_fixed = ty.qualifiers.contains(Qualifiers::CONST) && !self.leads_to_mutable(ty)?;
         let is_empty = ty
             .as_struct()
-            .filter(|it| !it.is_opaque)
+            .filter(|&it| !it.is_opaque && !self.sema.is_incomplete(it))
             .map_or(Ok(false), |it| self.sema.fields(it).map(<[_]>::is_empty))?;
         if !is_fixed && !is_empty {
             self.rule_out(span, Storage::PURE, Cause::Global(var));

@@ -45,8 +45,10 @@ impl Sema {
 
     fn check_required_fields(&mut self, func: Func, aggregate: Aggregate) -> Checked<()> {
         for &field in self.layout(aggregate)?.fields {
-            let has_default =
-                |state: &VarState| !matches!(state.syntax, VarSyntax::Declared(ast::Variable { init: None, .. }));
+            let has_default = |state: &VarState| {
+                let whole = if let VarSyntax::Element(whole, _) = state.syntax { self.var_state(whole) } else { None };
+                !matches!(whole.unwrap_or(state).syntax, VarSyntax::Declared(ast::Variable { init: None, .. }))
+            };
             if !self.var_state(field).is_none_or(has_default)
                 && !field.is(VarFlags::OVERLAPPED)
                 && field.ty().array_length() != Some(0)

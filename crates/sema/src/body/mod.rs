@@ -101,6 +101,11 @@ impl Sema {
         let variadic = signature.is_d_variadic().then(|| self.declare_variadic(scope, func.span)).transpose()?;
         let mut stmts = Vec::new();
         let precondition = self.check_precondition(scope, func, params);
+        let has_contract = func_state.syntax.is_some_and(|syntax| !syntax.contracts.is_empty());
+        if let Some(this) = this.filter(|_| has_contract && self.is_virtual(func)) {
+            // ldc2 makes nested functions of a virtual method's contracts, so its frame starts with `this`.
+            self.record_capture(this, func, func);
+        }
         let statement = self.check_scoped(scope, block)?;
         self.resolve_labels(scope, &mut stmts)?;
         let (mut statement, named_result) = self.finish_returns(state, statement)?;

@@ -18,17 +18,19 @@ impl Sema {
     pub(super) fn declare(&mut self, outer: Origin, decl: &'static ast::Decl, items: &mut Vec<Item>) {
         let scope = outer.scope;
         let origin = Origin { scope, attrs: outer.attrs.and(self.m, decl.attrs) };
-        let mut namespaces: &[Name] = &[];
+        let mut namespaces = SmallVec::<[Name; 2]>::new();
         for attribute in decl.attrs.list {
             match attribute.kind {
                 ast::AttributeKind::Pragma(pragma) if !is_declaration_pragma(pragma.name.as_str()) => {
                     items.push(Item::Pragma(self.m.alloc((scope, pragma, Cell::new(false)))));
                 }
-                ast::AttributeKind::Linkage(_, ast::CppScope::Identifiers(names)) => namespaces = names,
+                ast::AttributeKind::Linkage(_, ast::CppScope::Identifiers(names)) => {
+                    namespaces.extend_from_slice(names)
+                }
                 _ => {}
             }
         }
-        self.declare_in_namespaces(origin, namespaces, decl, items);
+        self.declare_in_namespaces(origin, &namespaces, decl, items);
     }
 
     fn declare_in_namespaces(

@@ -190,6 +190,14 @@ impl Sema {
         let mut levels = scope
             .chain()
             .take_while(|level| !matches!((level.kind, level.owner), (ScopeKind::Members(_), Symbol::Aggregate(_))));
+        let is_static_constraint = |level: Scope| {
+            matches!(level.kind, ScopeKind::Parameters((names, _)) if names.this.is_none())
+                && matches!(level.owner, Symbol::Aggregate(_))
+                && level.parent().is_some_and(|outer| matches!(outer.kind, ScopeKind::Arguments(_)))
+        };
+        if scope.function.is_some() && scope.chain().any(is_static_constraint) {
+            return false;
+        }
         let mut is_hypothetical = false;
         let is_in_constraint = levels.any(|level| {
             if let Symbol::Func(func) = level.owner {

@@ -10,7 +10,10 @@ impl Sema {
     /// A scope in which `params` have no values yet.
     pub(super) fn start_deduction(&mut self, outer: Scope, params: &'static [ast::TemplateParameter]) -> Deduction {
         let values = self.m.collect(params.iter().map(|_| Cell::new(None)));
-        let scope = outer.child(self.m, ScopeKind::Arguments(self.m.alloc(TemplateArguments { params, values })));
+        let scope = outer.child(
+            self.m,
+            ScopeKind::Arguments(self.m.alloc(TemplateArguments { params, values, wholes: Cell::default() })),
+        );
         Deduction::new(scope.without(ScopeFlags::all()), params, values)
     }
 
@@ -158,6 +161,11 @@ impl Sema {
         };
         if deduction.values[index].get().is_none() {
             deduction.values[index].set(Some(Entity::Type(ty)));
+        }
+        if let ScopeKind::Arguments(bound) = deduction.scope.kind
+            && deduction.values[index].get() != Some(Entity::Type(ty))
+        {
+            bound.wholes.set(self.m.slice(&[bound.wholes.get(), &[(index, ty)]].concat()));
         }
         if earlier.is_some_and(|earlier| Some(earlier) != deduction.values[index].get()) { Match::None } else { level }
     }

@@ -548,11 +548,11 @@ impl Sema {
             return Match::None;
         }
         let mut flat = SmallVec::<[Entity; 8]>::new();
-        for argument in self.bound_arguments(instance) {
-            if let Some(Entity::Sequence(elements)) = argument.get() {
-                flat.extend_from_slice(elements)
-            } else {
-                flat.extend(argument.get())
+        for (bound, &identity) in self.bound_arguments(instance).iter().zip(instance.arguments) {
+            match bound.get() {
+                Some(Entity::Sequence(elements)) => flat.extend_from_slice(elements),
+                Some(Entity::Type(_)) => flat.push(identity),
+                other => flat.extend(other),
             }
         }
         let mut rest = &flat[..];
@@ -648,7 +648,11 @@ impl Sema {
                 self.try_member(scope, span, outer, name)?
             }
         };
-        match operand.map(|operand| operand.callable().or_else(|| self.template_behind(operand))) {
+        // Inside an instance, an alias of its own name can stand for the template.
+        let is_around = |operand: &Operand| matches!(*operand, Operand::Type(ty) if ty.aggregate().is_some_and(|own| scope.owner.ancestors().any(|outer| outer == own.into())));
+        match operand
+            .map(|operand| operand.callable().or_else(|| self.template_behind(Some(operand).filter(is_around)?)))
+        {
             Some(Some(callable)) => Ok(callable.symbol),
             Some(None) => fail!(self, span, "not-a-template", "`{name}` is not a template"),
             None => Err(self.undefined_name(span, name)),

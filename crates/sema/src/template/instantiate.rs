@@ -84,7 +84,7 @@ impl Sema {
             }
             _ => false,
         };
-        let mut identity = SmallVec::new();
+        let mut identity = SmallVec::<[Entity; 4]>::new();
         for value in values_of(arguments) {
             identity.push(match value.get().expect("every parameter is bound") {
                 Entity::Sequence(elements) if elements.iter().any(|element| is_plain_constant(self, element)) => {
@@ -100,6 +100,9 @@ impl Sema {
                 }
                 other => other,
             });
+        }
+        if let ScopeKind::Arguments(bound) = arguments.kind {
+            bound.wholes.get().iter().for_each(|&(index, whole)| identity[index] = Entity::Type(whole));
         }
         identity
     }

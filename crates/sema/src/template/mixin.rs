@@ -38,9 +38,11 @@ impl Sema {
         };
         let arguments = around.child(
             self.m,
-            ScopeKind::Arguments(
-                self.m.alloc(TemplateArguments { params: template_syntax.params, values: values_of(bound) }),
-            ),
+            ScopeKind::Arguments(self.m.alloc(TemplateArguments {
+                params: template_syntax.params,
+                values: values_of(bound),
+                wholes: Cell::default(),
+            })),
         );
         let identity = self.identity_of(bound);
         let head = self.new_head(scope, attrs, name, span);

@@ -97,6 +97,21 @@ impl Sema {
         })
     }
 
+    /// Whether `S.init` and `S()` make a new array here, because a mutable field starts as an array literal.
+    pub(crate) fn has_literal_default(&mut self, scope: Scope, ty: Type) -> Checked<bool> {
+        let is_run = scope.function.is_some() && !scope.is(ScopeFlags::NOT_RUN) && ty.is_mutable();
+        let Some(aggregate) = ty.as_struct().filter(|&own| is_run && !own.is_opaque && !self.is_incomplete(own)) else {
+            return Ok(false);
+        };
+        let is_literal = |state: &VarState| {
+            matches!(state.syntax, VarSyntax::Declared(ast::Variable { init: Some(ast::Initializer::Array(_)), .. }))
+        };
+        Ok(self.fields(aggregate)?.iter().any(|&field| {
+            matches!(field.ty().kind, TypeKind::Slice(element) if element.is_mutable())
+                && self.var_state(field).is_some_and(is_literal)
+        }))
+    }
+
     /// The bits that a field covers.
     fn extent(&mut self, field: Var) -> Checked<(u64, u64)> {
         let start = field.offset.get() * 8;

@@ -80,6 +80,7 @@ impl Sema {
             TypeKind::Array(element, length) => length > 0 && (element.is_void() || self.holds_pointers(element)?),
             TypeKind::Struct(aggregate) if !aggregate.is_opaque => match self.aggregate_state(aggregate).layout.get() {
                 Some(layout) => layout.has_pointers,
+                None if self.aggregate_state(aggregate).fields.is_running() => true,
                 None if self.is_incomplete(aggregate) => {
                     let fields = self.fields(aggregate)?;
                     self.any_holds_pointers(

@@ -93,6 +93,9 @@ impl Sema {
             {
                 blank
             }
+            ("init", TypeKind::Struct(_)) if self.has_literal_default(scope, ty)? => {
+                self.expanded_init(ty).map(|literal| self.m.expr(span, ty, literal.kind))?
+            }
             ("init", _) => self.init_expr(span, ty)?,
             ("min" | "max", TypeKind::Enum(declaration)) if !declaration.name.as_str().starts_with("__c_") => {
                 self.enum_extreme(scope, span, ty, declaration, name == "max")?

@@ -1,15 +1,13 @@
 //! The mathematical functions and bit operations that are evaluated by name. Floats are worked on at 80 bits.
 
-use martite_model::{Basic, Func, Real, Type};
+use martite_model::{Basic, Func, RealFunction, Type};
 
 use crate::fault::{Outcome, fault};
 use crate::number;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Math {
-    Unary(fn(Real) -> Real),
-    Binary(fn(Real, Real) -> Real),
-    FusedMultiplyAdd,
+    Real(RealFunction),
     /// Of an integer's bits and their number. `None` is an undefined result.
     Bits(fn(u64, u32) -> Option<u64>),
 }
@@ -37,37 +35,7 @@ impl Math {
                 _ => return None,
             }));
         }
-        Some(match (name, signature.params.len()) {
-            ("sqrt", 1) => Math::Unary(Real::sqrt),
-            ("sin", 1) => Math::Unary(Real::sin),
-            ("cos", 1) => Math::Unary(Real::cos),
-            ("tan", 1) => Math::Unary(Real::tan),
-            ("exp", 1) => Math::Unary(Real::exp),
-            ("exp2", 1) => Math::Unary(Real::exp2),
-            ("expm1", 1) => Math::Unary(Real::expm1),
-            ("log", 1) => Math::Unary(Real::log),
-            ("log2", 1) => Math::Unary(Real::log2),
-            ("log10", 1) => Math::Unary(Real::log10),
-            ("fabs", 1) => Math::Unary(Real::abs),
-            ("floor", 1) => Math::Unary(Real::floor),
-            ("ceil", 1) => Math::Unary(Real::ceil),
-            ("trunc", 1) => Math::Unary(Real::trunc),
-            ("round" | "llround" | "lround", 1) => Math::Unary(Real::round),
-            ("rint" | "nearbyint", 1) => Math::Unary(Real::rint),
-            ("toPrec", 1) => Math::Unary(|value| value),
-            ("isInfinity", 1) => Math::Unary(|value| Real::from_u64(value.is_infinite().into())),
-            ("isNaN", 1) => Math::Unary(|value| Real::from_u64(value.is_nan().into())),
-            ("isFinite", 1) => Math::Unary(|value| Real::from_u64(value.is_finite().into())),
-            ("copysign", 2) => Math::Binary(Real::copysign),
-            ("fmin" | "minnum", 2) => Math::Binary(Real::fmin),
-            ("fmax" | "maxnum", 2) => Math::Binary(Real::fmax),
-            ("pow" | "powi", 2) => Math::Binary(Real::pow),
-            ("yl2x", 2) => Math::Binary(Real::yl2x),
-            ("yl2xp1", 2) => Math::Binary(Real::yl2xp1),
-            ("ldexp", 2) => Math::Binary(|value, exponent| value.ldexp(exponent.to_i64() as i32)),
-            ("fma" | "fmuladd", 3) => Math::FusedMultiplyAdd,
-            _ => return None,
-        })
+        RealFunction::named(name, signature.params.len()).map(Math::Real)
     }
 
     pub fn apply(self, func: Func, arguments: &[u128]) -> Outcome<u128> {
@@ -75,9 +43,7 @@ impl Math {
         let basic = |ty: Type| ty.basic().unwrap_or(Basic::Real);
         let real = |index: usize| number::to_real(arguments[index], basic(signature.params[index].ty));
         let result = match self {
-            Math::Unary(function) => function(real(0)),
-            Math::Binary(function) => function(real(0), real(1)),
-            Math::FusedMultiplyAdd => real(0).fma(real(1), real(2)),
+            Math::Real(function) => function.apply(real),
             Math::Bits(function) => {
                 let width = basic(signature.params[0].ty).bits();
                 return match function(arguments[0] as u64 & u64::MAX >> (64 - width), width) {

@@ -2,6 +2,7 @@
 
 mod instruction;
 mod plan;
+mod void;
 
 use martite_ir::{self as ir, BlockId, Form, Function, Origin, Terminator, Value, storage_type};
 use martite_model::{Comparison, ExprKind, Span};
@@ -31,6 +32,7 @@ struct Translator<'a, 'm> {
     slot_pointers: Vec<Register>,
     scratch: Register,
     known_constants: FxHashMap<u64, Register>,
+    void_reads: Vec<Value>,
 }
 
 impl Machine<'_> {
@@ -49,7 +51,9 @@ impl Machine<'_> {
             slot_pointers: Vec::new(),
             scratch: 0,
             known_constants: FxHashMap::default(),
+            void_reads: Vec::new(),
         };
+        translator.void_reads = void::void_reads(function, &order, &translator.plan.slots);
         translator.assign_registers(&order)?;
         let mut starts = vec![0; function.blocks.len()];
         for (index, &id) in order.iter().enumerate() {
@@ -175,6 +179,9 @@ impl Translator<'_, '_> {
     fn block(&mut self, block: &ir::Block, next: Option<BlockId>) {
         for instruction in &block.instructions {
             self.span = instruction.span;
+            if instruction.result.is_some_and(|result| self.void_reads.contains(&result)) {
+                self.emit(Op::ReadVoid);
+            }
             self.instruction(instruction);
             if let Some(landing) = instruction.unwind {
                 self.code.landings.push((self.code.ops.len() as u32 - 1, landing.0));

@@ -83,6 +83,10 @@ impl Sema {
             return self.call_with(scope, span, self.entity_operand(op_call), arguments);
         }
         match arguments.values {
+            [] if self.has_literal_default(scope, ty)? => {
+                self.default_construct(scope, span, ty)?;
+                self.complete_struct_literal(scope, span, ty, Vec::new())
+            }
             [] => self.default_construct(scope, span, ty),
             &[same]
                 if is_copy

@@ -287,6 +287,11 @@ impl Sema {
         }
         let (arguments, inout) =
             self.pass_arguments(scope, span, signature, this.map(|this| this.ty.qualifiers), arguments)?;
+        if scope.is(ScopeFlags::COMPILE_TIME)
+            && let Some(constant) = self.fold_intrinsic(func, arguments)
+        {
+            return Ok(self.m.expr(span, signature.result, constant));
+        }
         let callee = match this {
             Some(this)
                 if (!callable.is_direct || this.ty.as_class().is_some_and(Aggregate::is_interface))
