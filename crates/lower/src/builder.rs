@@ -26,6 +26,10 @@ pub(crate) struct Lowerer<'a> {
     pub frame: Option<Value>,
     /// The local that is built at the result's address.
     pub named_result: Option<Var>,
+    /// A `bool` that says whether a `return` has built the result, where a cleanup could still throw.
+    pub has_result: Option<Address>,
+    /// Temporaries that wait to be moved on, each with the depth of the cleanup that guards it.
+    pub waiting: Vec<(Var, usize)>,
     /// Where a direct result waits while cleanups run.
     pub result_slot: Option<Address>,
 }
@@ -55,6 +59,8 @@ impl<'a> Lowerer<'a> {
             scopes: Scopes::default(),
             frame: None,
             named_result: None,
+            has_result: None,
+            waiting: Vec::new(),
             result_slot: None,
         };
         let (_, start) = (lowerer.new_block(), lowerer.new_block());

@@ -139,6 +139,30 @@ impl Lowerer<'_> {
         Ok(())
     }
 
+    /// Has a value destroyed by any exception that comes while the flag which this gives is set.
+    pub(crate) fn guard_once_flagged(&mut self, address: Address, ty: Type) -> Checked<Address> {
+        let (flag, no) = (self.slot_for(self.model.bool(), None)?, self.int(Form::BOOL, 0));
+        self.store(flag, no);
+        let depth = self.push_cleanup(Action::Destroy(address, ty), When::Unwinding)?;
+        self.scopes.stack[depth].flag = Some(flag);
+        Ok(flag)
+    }
+
+    /// Guards a temporary that is to be moved on, until it is first used.
+    pub(crate) fn guard_until_used(&mut self, var: Var) -> Checked<()> {
+        let (address, mut guards) = (self.variable_address(var)?, Vec::new());
+        self.guard(address, var.ty(), &mut guards)?;
+        self.waiting.extend(guards.pop().map(|depth| (var, depth)));
+        Ok(())
+    }
+
+    pub(crate) fn note_use(&mut self, var: Var) {
+        if let Some(index) = self.waiting.iter().position(|waiting| waiting.0 == var) {
+            let depth = self.waiting.swap_remove(index).1;
+            self.hand_over(&[depth]);
+        }
+    }
+
     pub(crate) fn hand_over(&mut self, guards: &[usize]) {
         let Some(&lowest) = guards.first() else { return };
         for &depth in guards {
@@ -172,6 +196,7 @@ impl Lowerer<'_> {
     pub(crate) fn leave_scopes(&mut self, depth: usize) -> Checked<()> {
         while self.scopes.depth() > depth {
             let mut cleanup = self.scopes.stack.pop().expect("the stack is deeper than zero");
+            self.waiting.retain(|waiting| waiting.1 < self.scopes.stack.len());
             let mut exits: Vec<_> = std::mem::take(&mut cleanup.exits).into_iter().collect();
             exits.sort_unstable_by_key(|(_, block)| block.0);
             if exits.is_empty() {

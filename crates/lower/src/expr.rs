@@ -1,7 +1,7 @@
 //! Expressions as values, and for their effects.
 
 use martite_ir::{Failure, Form, Handling, Heap, Op, Origin, Terminator, Value};
-use martite_model::{Checked, Expr, ExprKind, TypeKind, UnaryOp};
+use martite_model::{Checked, Expr, ExprKind, TypeKind, UnaryOp, VarFlags};
 
 use crate::builder::{Lowerer, form_of};
 use crate::cleanup::Throws;
@@ -113,6 +113,7 @@ impl Lowerer<'_> {
             Conditional(operands) => self.conditional(operands, Self::effect),
             Declare(var, initializer) => match self.initialize_local(var, Some(initializer))? {
                 Some((action, when)) => self.push_cleanup(action, when).map(drop),
+                None if var.is(VarFlags::NO_DESTROY) && !var.is_reference() => self.guard_until_used(var),
                 None => Ok(()),
             },
             Destroy(operand) => self.address(operand).and_then(|address| self.destroy(address, operand.ty)),

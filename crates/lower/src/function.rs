@@ -2,7 +2,8 @@
 
 use martite_ir::{Address, Form, Function, Handling, Op, Origin, Terminator, Value, captured_result, verify};
 use martite_model::{
-    Body, Checked, Checker, Context, Diagnostic, Expr, Func, FuncKind, Label, Linkage, Storage, Var, VarFlags,
+    Body, Checked, Checker, Context, Diagnostic, Expr, Func, FuncKind, GuardKind, Label, Linkage, Part, Stmt, StmtKind,
+    Storage, Var, VarFlags,
 };
 
 use crate::builder::{Lowerer, is_in_memory};
@@ -85,6 +86,14 @@ impl Lowerer<'_> {
                 self.initialize(target, var.ty())?;
             }
         }
+        if let Some(address) = self.function.result_address.filter(|_| body.named_result.is_none())
+            && self.needs_destruction(signature.result)?
+            && (body.epilogue.is_some()
+                || self.any_end_throws(body.params)?
+                || self.has_throwing_cleanup(body.statement)?)
+        {
+            self.has_result = Some(self.guard_once_flagged(address.into(), signature.result)?);
+        }
         // The first parameter is destroyed first, as in ldc2.
         for &var in body.params.iter().rev() {
             if signature.linkage != Linkage::Cpp && self.variable_needs_end(var)? {
@@ -92,6 +101,41 @@ impl Lowerer<'_> {
             }
         }
         Ok(())
+    }
+
+    fn any_end_throws(&mut self, vars: &[Var]) -> Checked<bool> {
+        for var in vars.iter().filter(|var| !var.is_reference()) {
+            if let Some(aggregate) = var.ty().innermost().as_struct()
+                && let Some(destructor) = self.checker.destructor(aggregate)?
+                && !destructor.signature().attributes.contains(Storage::NOTHROW)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn has_throwing_cleanup(&mut self, statement: Stmt) -> Checked<bool> {
+        match statement.kind {
+            StmtKind::Guard(GuardKind::Exit | GuardKind::Success, _) | StmtKind::Finally(..) => Ok(true),
+            StmtKind::Declare(var, _) => self.any_end_throws(&[var]),
+            _ => {
+                let mut found = Ok(false);
+                statement.for_each_part(&mut |part| {
+                    if let (Part::Stmt(inner), Ok(false)) = (part, found) {
+                        found = self.has_throwing_cleanup(inner);
+                    }
+                });
+                found
+            }
+        }
+    }
+
+    fn note_result(&mut self, is_built: bool) {
+        if let Some(flag) = self.has_result {
+            let value = self.int(Form::BOOL, is_built.into());
+            self.store(flag, value);
+        }
     }
 
     fn receive_parameter(&mut self, var: Var, handling: Handling) -> Checked<Option<Value>> {
@@ -128,7 +172,12 @@ impl Lowerer<'_> {
                 Ok(Some(conversion.map_or(value, |(class, interface)| cx.cast_object(value, class, interface))))
             }
             (Some(_), Handling::Memory) if cx.named_result.is_some() => Ok(None),
-            (Some(operand), Handling::Memory) => cx.build(operand, cx.result_address()).map(|()| None),
+            (Some(operand), Handling::Memory) => {
+                cx.note_result(false);
+                cx.build(operand, cx.result_address())?;
+                cx.note_result(true);
+                Ok(None)
+            }
         })?;
         if self.scopes.has_work_on_exit() || self.body.is_some_and(|body| body.epilogue.is_some()) {
             if let Some(result) = result {

@@ -40,7 +40,10 @@ impl Lowerer<'_> {
                 Assign(target, value) => return cx.assign(target, value),
                 Construct(target, value) => return cx.construct(target, value),
                 Modify(modify) if !modify.is_postfix => return cx.modify(modify),
-                Var(var) => cx.variable_address(var)?,
+                Var(var) => {
+                    cx.note_use(var);
+                    cx.variable_address(var)?
+                }
                 Deref(pointer) => cx.value(pointer)?.into(),
                 Index(base, index) => cx.element(base, index)?,
                 DelegateContext(delegate) => cx.address(delegate)?,

@@ -137,7 +137,8 @@ pub(crate) struct SpecialMembers {
     pub field_postblit: Option<Func>,
     /// Written or generated.
     pub copy_constructors: Vec<Func>,
-    pub has_move_constructor: bool,
+    /// Written or generated.
+    pub move_constructors: Vec<Func>,
     /// Generated where the struct has no `opAssign` for its own type, and needs one.
     pub assign: Option<Func>,
     /// `@disable this();`, here or in a field.

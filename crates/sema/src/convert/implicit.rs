@@ -68,6 +68,9 @@ impl Sema {
         match expr.kind {
             ExprKind::Int(bits) if let Some((lane, _)) = to.lanes() => Match::Convert
                 .when(self.expr_converts(scope, expr, lane).is_some() && constant_fits(bits, expr.ty, lane)),
+            ExprKind::Null if expr.ty.kind == TypeKind::Null && to.as_enum().is_some() => {
+                self.direct_type_match(expr.ty, to.base()).min(Match::Convert)
+            }
             ExprKind::Null | ExprKind::FramePointer(_) => {
                 Match::Const.when(self.m.deeply_unqualified(expr.ty) == self.m.deeply_unqualified(to))
             }

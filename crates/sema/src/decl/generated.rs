@@ -12,6 +12,7 @@ pub(crate) enum Generated {
     Calls(&'static [Func]),
     Assign,
     CopyConstructor,
+    MoveConstructor,
     Equals,
     Compare,
     Hash,
@@ -63,6 +64,7 @@ impl Sema {
             }
             Generated::Assign => Some(self.generate_assignment(&mut draft, params[0])?),
             Generated::CopyConstructor => self.generate_copy(&mut draft).map(|()| None)?,
+            Generated::MoveConstructor => self.generate_move(&mut draft, params[0]).map(|()| None)?,
             Generated::Equals => Some(self.binary(scope, span, ast::BinaryOp::Equal, draft.this(), draft.params[0])?),
             Generated::Compare => Some(self.call_method(scope, span, draft.this(), "opCmp", None, &draft.params)?),
             Generated::Hash => Some(self.generate_hash(&draft)?),
@@ -158,6 +160,27 @@ impl Sema {
             let value =
                 if field.is(VarFlags::IN_UNION) { value } else { self.pass_value(draft.scope, value, target.ty)? };
             self.emit(&mut draft.statements, self.m.expr(draft.span, target.ty, ExprKind::Construct(target, value)));
+        }
+        Ok(())
+    }
+
+    /// Each field is moved, so the source as a whole has nothing left to destroy.
+    fn generate_move(&mut self, draft: &mut Draft, source: Var) -> Checked<()> {
+        source.mark(VarFlags::NO_DESTROY);
+        for &field in self.own_fields(draft.this())? {
+            let [target, from] = [draft.this(), draft.params[0]].map(|whole| self.field_expr(draft.span, whole, field));
+            let moved = self.m.expr(draft.span, from.ty, ExprKind::Move(from));
+            let value = if field.is(VarFlags::IN_UNION) {
+                moved
+            } else {
+                self.move_constructed(draft.scope, moved, target.ty)?
+            };
+            self.emit(&mut draft.statements, self.m.expr(draft.span, target.ty, ExprKind::Construct(target, value)));
+            if matches!(value.kind, ExprKind::Move(_)) && self.needs_destructor(from.ty)? {
+                // The caller still destroys what it gave with `__rvalue`.
+                let blank = self.init_expr(draft.span, from.ty)?;
+                self.emit(&mut draft.statements, self.m.expr(draft.span, from.ty, ExprKind::Construct(from, blank)));
+            }
         }
         Ok(())
     }

@@ -136,6 +136,18 @@ impl Sema {
         {
             self.add_copy_constructor(aggregate, &mut special)?;
         }
+        if special.move_constructors.is_empty() && of_fields.iter().any(|inner| !inner.move_constructors.is_empty()) {
+            let signature = Signature {
+                attributes: Storage::REF,
+                ..self.method_signature(aggregate.ty(), &[Param::of(aggregate.ty(), Storage::empty())])
+            };
+            special.move_constructors.push(self.generate_method(
+                aggregate,
+                "__ctor",
+                signature,
+                Generated::MoveConstructor,
+            )?);
+        }
         self.add_assignment(aggregate, &mut special)?;
         Ok(special)
     }
@@ -159,7 +171,11 @@ impl Sema {
         generated: Generated,
     ) -> Checked<Func> {
         let (scope, name) = (self.aggregate_scope(aggregate)?, self.name(name));
-        let kind = if let Generated::CopyConstructor = generated { FuncKind::Constructor } else { FuncKind::Generated };
+        let kind = if let Generated::CopyConstructor | Generated::MoveConstructor = generated {
+            FuncKind::Constructor
+        } else {
+            FuncKind::Generated
+        };
         let context = if let Generated::Hash = generated { Context::None } else { Context::This(aggregate) };
         Ok(self.generate_function(scope, aggregate.span, name, kind, signature, context, generated))
     }
@@ -242,7 +258,7 @@ impl Sema {
                 if first.storage.contains(Storage::REF) {
                     special.copy_constructors.push(constructor);
                 } else {
-                    special.has_move_constructor = true;
+                    special.move_constructors.push(constructor);
                 }
             }
         }

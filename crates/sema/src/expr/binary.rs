@@ -205,7 +205,11 @@ impl Sema {
             fail!(self, span, "division-by-zero", "this divides by zero");
         }
         // Two operands of one type give that type, be it an enum or qualified.
-        let shared = if left.ty == right.ty { left.ty } else { self.m.unqualified(left.ty) };
+        let shared = match left.ty.as_enum() {
+            Some(_) => self.m.requalify(left.ty, left.ty.qualifiers.common(right.ty.qualifiers) - Qualifiers::SHARED),
+            None if left.ty == right.ty => left.ty,
+            None => self.m.unqualified(left.ty),
+        };
         let is_same = self.m.unqualified(left.ty) == self.m.unqualified(right.ty);
         let (narrow_left, narrow_right) = (self.coerce(left, ty), self.coerce(right, ty));
         let result = node(self, ty, narrow_left, narrow_right);
@@ -315,7 +319,11 @@ impl Sema {
         let (path, name) = ([self.name("std"), self.name("math")], self.name(if is_root { "sqrt" } else { "pow" }));
         let module = self.import_path(scope, span, &path)?;
         let function = self.member(scope, span, Operand::Symbol(module.into()), name)?;
-        let exponent = if exponent.ty.is_integral() && ty.is_floating() { exponent } else { self.coerce(exponent, ty) };
+        let exponent = if exponent.ty.is_integral() && ty.is_floating() {
+            self.promote(exponent)
+        } else {
+            self.coerce(exponent, ty)
+        };
         let result = self.call(scope, span, function, &[converted, exponent][..if is_root { 1 } else { 2 }])?;
         Ok(Some(self.coerce(result, ty)))
     }

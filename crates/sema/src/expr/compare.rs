@@ -191,7 +191,7 @@ impl Sema {
         }
         let ((first, left), (second, right)) = (self.evaluate_once(scope, left), self.evaluate_once(scope, right));
         let mut all = self.bool_expr(span, true);
-        for &field in self.fields(aggregate)? {
+        for field in self.listed_fields(aggregate)? {
             let (own, other) = (self.field_expr(span, left, field), self.field_expr(span, right, field));
             let pair = if field.is(VarFlags::OVERLAPPED) {
                 self.compare(span, Op::Is, own, self.paint(other, own.ty))

@@ -155,8 +155,8 @@ impl Sema {
                     })
                     .map(|element| (element, peers))
             }
-            (Some(own), None) if matches!(right.kind, ExprKind::Null) => Some((own, peers)),
-            (None, Some(other)) if matches!(left.kind, ExprKind::Null) => Some((other, peers)),
+            (Some(own), None) if right.ty.kind == TypeKind::Null => Some((own, peers)),
+            (None, Some(other)) if left.ty.kind == TypeKind::Null => Some((other, peers)),
             _ => None,
         }
     }

@@ -338,11 +338,7 @@ impl Sema {
             .map(|[lower, upper]| Ok([self.convert(scope, lower, size)?, self.convert(scope, upper, size)?]))
             .transpose()?;
 
-        let ty = if base.ty.is_slice() && base.ty.as_enum().is_none() {
-            self.m.unqualified(base.ty)
-        } else {
-            self.m.slice_of(element)
-        };
+        let ty = if base.ty.is_slice() { self.m.unqualified(base.ty) } else { self.m.slice_of(element) };
         Ok(self.fold(self.m.expr(span, ty, ExprKind::Slice(base, bounds.map(|bounds| self.m.alloc(bounds))))))
     }
 

@@ -14,6 +14,7 @@ mod index;
 mod lambda;
 mod literal;
 mod member;
+mod moving;
 mod new;
 mod overload;
 mod unary;

@@ -75,9 +75,7 @@ impl Sema {
             _ if value.ty.is_noreturn() => return Ok(value),
             _ => fail!(self, span, "bad-operand", "`{}` is not defined for `{}`", op.spelling(), value.ty),
         };
-        if value.ty.is(Basic::Bool) && value.ty.as_enum().is_none() {
-            fail!(self, span, "bad-operand", "`{}` is not defined for `bool`", op.spelling());
-        }
+
         let value = if is_vector { value } else { self.promote(value) };
         Ok(self.fold(self.m.expr(span, value.ty, ExprKind::Unary(kind, value))))
     }
@@ -135,7 +133,7 @@ impl Sema {
         let stepped = self.unary(scope, span, prefix_op, target)?;
         Ok(self.after(
             Some(self.after(Some(saved), stepped)),
-            self.m.expr(span, target.ty, ExprKind::Move(self.local_expr(span, old))),
+            self.m.expr(span, target.ty, ExprKind::Cast(self.local_expr(span, old))),
         ))
     }
 }

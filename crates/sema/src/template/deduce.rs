@@ -248,8 +248,19 @@ impl Sema {
                 let narrows = self.expr_converts(scope, source, known) != Match::None;
                 let (left, right) =
                     (self.placeholder(first.span, known, false), self.placeholder(first.span, found, false));
-                let common =
-                    if widens == narrows { self.common_type(scope, left, right).map(|pair| pair.0.ty) } else { None };
+                let common = if self.m.unqualified(known) == self.m.unqualified(found)
+                    && known.is_arithmetic()
+                    && known.as_enum().is_none()
+                    && !known.qualifiers.is_empty()
+                    && !found.qualifiers.is_empty()
+                {
+                    let shared = (known.qualifiers | found.qualifiers) & Qualifiers::SHARED;
+                    Some(self.m.requalify(known, if shared.is_empty() { Qualifiers::CONST } else { shared }))
+                } else if widens == narrows {
+                    self.common_type(scope, left, right).map(|pair| pair.0.ty)
+                } else {
+                    None
+                };
                 common.or(if narrows { Some(known) } else { widens.then_some(found) })
             }
             (None, None) if deduction.is_call && self.const_converts(found, known) >= Match::Const => Some(known),
@@ -376,6 +387,12 @@ impl Sema {
                     outer,
                     Some(self.m.expr(source.span, self.m.noreturn(), ExprKind::Null)),
                 )));
+            }
+            ExprKind::ArrayLiteral([])
+                if element.is_void()
+                    && let ast::TypeKind::Array(innermost) = unqualified(inner).kind =>
+            {
+                return self.deduce_from_literal(deduction, source, element, inner, innermost, outer);
             }
             ExprKind::ArrayLiteral(elements) if !elements.is_empty() => elements,
             _ => {

@@ -36,7 +36,7 @@ impl Sema {
                 |sema, ty| Ok(sema.special_of(ty)?.is_some_and(|special| !special.copy_constructors.is_empty()))
             }
             "hasMoveConstructor" => {
-                |sema, ty| Ok(sema.special_of(ty)?.is_some_and(|special| special.has_move_constructor))
+                |sema, ty| Ok(sema.special_of(ty)?.is_some_and(|special| !special.move_constructors.is_empty()))
             }
             _ => return self.layout_trait(query),
         };
