@@ -35,7 +35,7 @@ impl Sema {
         for place in call.arguments.iter().copied().chain(this) {
             if let ExprKind::Var(var) = place.kind
                 && var.is_automatic()
-                && var.parent.is_some()
+                && (var.parent.is_some() || this.is_some_and(|this| std::ptr::eq(this.0, place.0)))
                 && !self.has_fixed_initializer(var)
             {
                 fail!(self, place.span, "not-constant", "variable `{}` cannot be read at compile time", var.name);

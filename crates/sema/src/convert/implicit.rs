@@ -158,9 +158,17 @@ impl Sema {
         }
         // Bits that fit the type one by one also fit when they are combined.
         if let ExprKind::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor, left, right) = expr.kind
-  && to.is_integral()
-  && [left, right].into_iter().all(|operand| matches!(operand.kind, ExprKind::Cast(narrow) if narrow.ty.is_integral() && self.direct_type_match(narrow.ty, to).is_some())) {
-  return Match::Convert; }
+            && to.is_integral()
+            && [left, right].into_iter().all(|operand| match operand.kind {
+                ExprKind::Cast(narrow) => narrow.ty.is_integral() && self.direct_type_match(narrow.ty, to).is_some(),
+                ExprKind::Int(_) | ExprKind::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor, ..) => {
+                    self.narrowing_match(operand, to).is_some()
+                }
+                _ => false,
+            })
+        {
+            return Match::Convert;
+        }
         let (Some(range), Some(basic)) = (self.value_range(expr), to.basic()) else { return Match::None };
         // A character that needs several code units of the narrower type has no value in it.
         let is_split = match (expr.kind, basic) {

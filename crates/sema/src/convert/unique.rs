@@ -89,7 +89,10 @@ impl Sema {
                 return true;
             }
             let mut source = argument;
-            while let ExprKind::Paint(inner) | ExprKind::Copy(inner) = source.kind {
+            while let ExprKind::Paint(inner) | ExprKind::Copy(inner) | ExprKind::Cast(inner) = source.kind
+                && (!matches!(source.kind, ExprKind::Cast(_))
+                    || inner.ty.as_class().is_some() && source.ty.as_class().is_some())
+            {
                 source = inner;
             }
             let target = self.m.qualify(self.m.deeply_unqualified(source.ty), wanted);
@@ -159,6 +162,15 @@ impl Sema {
                         || self.const_converts(from, to).is_some())
             })
         })
+    }
+
+    /// Whether a constructor could keep the parameter in a `made`. As in ldc2, inherited fields do not count.
+    pub(crate) fn may_be_stored(&mut self, param: &Param, made: Type) -> bool {
+        let Some(class) = made.as_class().filter(|&class| param.ty.as_class() != Some(class)) else {
+            return self.may_lead_to(param, made);
+        };
+        let fields = self.attempt(|sema| sema.fields(class)).unwrap_or_default();
+        fields.iter().any(|field| self.may_lead_to(param, self.m.qualify(field.ty(), made.qualifiers)))
     }
 
     /// Adds the type of everything that lies behind an indirection in `ty`. `void` stands for anything.

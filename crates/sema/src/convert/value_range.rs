@@ -83,6 +83,10 @@ impl Sema {
                 known.or_else(|| self.variable_ranges.get(&var).map(|&(min, max)| Range { min, max }))
             }
             ExprKind::Var(var) => self.variable_ranges.get(&var).map(|&(min, max)| Range { min, max }),
+            ExprKind::Length(Expr(&ExprData { kind: ExprKind::Var(var), .. })) => {
+                let length = self.known_value(var).and_then(|array| self.known_length(array))?.into();
+                Some(Range { min: length, max: length })
+            }
             ExprKind::Field(_, field) => {
                 let width = u32::from(field.bit_field.get()?.width);
                 let half = 1i128 << width.checked_sub(1)?;

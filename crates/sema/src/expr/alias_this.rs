@@ -94,6 +94,18 @@ impl Sema {
         self.alias_this_chain(scope, value).into_iter().find(|inner| matches!(inner.ty.kind, TypeKind::Tuple(_)))
     }
 
+    /// The sequence that a type's `alias this` names, unless that needs an instance.
+    pub(super) fn static_sequence(&mut self, ty: Type) -> Option<&'static [Entity]> {
+        let aggregate = ty.aggregate().filter(|aggregate| !aggregate.is_opaque)?;
+        let name = self.attempt(|sema| sema.alias_this_name(aggregate))??;
+        let Entity::Sequence(elements) = self.attempt(|sema| sema.find_member(aggregate.into(), name))?? else {
+            return None;
+        };
+        let is_field =
+            |element: &Entity| matches!(element, Entity::Symbol(Symbol::Var(var)) if var.kind == VarKind::Field);
+        (!elements.iter().any(is_field)).then_some(elements)
+    }
+
     /// What a type stands for, if its `alias this` is a static member.
     pub(crate) fn static_alias_this(&mut self, operand: Operand) -> Option<Operand> {
         let Operand::Type(ty) = operand else { return None };

@@ -106,6 +106,11 @@ impl Sema {
             {
                 return Some((own, peers));
             }
+            (Some(_), Some(other))
+                if other.is_void() && !is_literal(right) && matches!(left.kind, ExprKind::String(_)) =>
+            {
+                return Some((other, peers));
+            }
             (Some(_), Some(_)) if is_hollow(right) && takes(self, left.ty, right) && !takes(self, own?, right) => {
                 return Some((left.ty, [Piece::Element, Piece::Slice]));
             }
@@ -165,6 +170,19 @@ impl Sema {
     pub(super) fn append(&mut self, scope: Scope, span: Span, target: Expr, value: Expr) -> Checked<Option<Expr>> {
         let TypeKind::Slice(element) = target.ty.base_kind() else { return Ok(None) };
         let is_array = match value.ty.element() {
+            Some(own)
+                if own.is_integral()
+                    && element.is_integral()
+                    && own.basic() != element.basic()
+                    && own.basic().map(Basic::bits) == element.basic().map(Basic::bits)
+                    && self.direct_type_match(own, element).is_some()
+                    && !matches!(value.kind, ExprKind::ArrayLiteral(_)) =>
+            {
+                let slice = self.as_slice(value);
+                let (units, target) =
+                    (self.m.expr(span, target.ty.base(), ExprKind::Cast(slice)), self.check_modifiable(scope, target)?);
+                return Ok(Some(self.m.expr(span, target.ty, ExprKind::Append(target, units, Piece::Slice))));
+            }
             Some(own) => {
                 self.copies_into(own, element) || self.expr_converts(scope, value, target.ty.base()) != Match::None
             }

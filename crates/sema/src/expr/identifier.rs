@@ -211,7 +211,7 @@ impl Sema {
 
     /// `typeof(this)`.
     pub(crate) fn enclosing_this_type(&self, scope: Scope) -> Option<Type> {
-        scope.chain().find_map(|level| match (level.kind, level.owner) {
+        Self::default_argument_home(scope).unwrap_or(scope).chain().find_map(|level| match (level.kind, level.owner) {
             (ScopeKind::Parameters((names, _)), _) => names.this,
             (_, Symbol::Func(func)) => self.func_state(func).this.get().map(Var::ty),
             (ScopeKind::Members(_), Symbol::Aggregate(aggregate)) => Some(self.declared_type(aggregate)),

@@ -172,6 +172,9 @@ impl Sema {
                     Err(range) => Operand::Sequence(&elements[range]),
                 }));
             }
+            Operand::Type(ty) if let Some(elements) = self.static_sequence(ty).filter(|_| !written.is_empty()) => {
+                return self.index_with(scope, span, Operand::Sequence(elements), written, usage);
+            }
             Operand::Type(ty) => match self.indexable_type(scope, span, ty, written)? {
                 Some(value) => value,
                 None => return self.index_type(scope, span, ty, written).map(Err),

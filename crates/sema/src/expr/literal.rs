@@ -35,7 +35,7 @@ impl Sema {
         let fits = |value: &Real| match basic.component() {
             Basic::Float => value.to_f32().is_finite(),
             Basic::Double => value.to_f64().is_finite(),
-            _ => !value.is_infinite(),
+            _ => true,
         };
         match Real::parse(digits).filter(fits) {
             Some(value) => Ok(self.float_expr(span, self.m.basic(basic), value)),
@@ -100,6 +100,13 @@ impl Sema {
         Self::call_site(caller).or(Some((caller, span)))
     }
 
+    /// A default argument runs as part of its caller, but is written in the scope above its call site.
+    pub(super) fn default_argument_home(scope: Scope) -> Option<Scope> {
+        let mut same_code =
+            scope.chain().take_while(|level| level.function == scope.function && level.members().is_none());
+        same_code.find(|level| matches!(level.kind, ScopeKind::CallSite(_)))?.parent()
+    }
+
     /// The scope for template arguments and the text of mixins, which do not depend on who calls.
     pub(crate) fn as_written(&self, scope: Scope) -> Scope {
         Self::call_site(scope).map_or(scope, |_| scope.child(self.m, ScopeKind::AsWritten))
@@ -110,12 +117,8 @@ impl Sema {
         self.instances.call_site_uses += u32::from(site.is_some());
         let (scope, place) = site.unwrap_or((scope, span));
         let location = self.m.sources.location(place);
-        // A default argument runs as part of its caller, but is written in the scope above its call site.
-        let mut same_code =
-            scope.chain().take_while(|level| level.function == scope.function && level.members().is_none());
-        let written_in =
-            same_code.find(|level| matches!(level.kind, ScopeKind::CallSite(_))).and_then(|level| level.chain().nth(1));
-        let owner = written_in.unwrap_or(scope).owner;
+
+        let owner = Self::default_argument_home(scope).unwrap_or(scope).owner;
         let function = || std::iter::once(owner).chain(owner.ancestors()).find_map(Symbol::as_func);
         let text = match keyword {
             ast::SpecialKeyword::Line => return self.int_expr(span, self.m.int(), location.line.into()),

@@ -30,7 +30,8 @@ impl Sema {
             && is_constant(value)
         {
             // An expression is spelt before it is folded.
-            return Ok(Operand::Value(self.string_expr(ident.span, &written.to_string())));
+            let text = self.unfolded_spelling(scope, written)?;
+            return Ok(Operand::Value(self.string_expr(ident.span, &text)));
         }
         self.check_member(scope, operand, ident)
     }
@@ -38,6 +39,11 @@ impl Sema {
     /// The left side of a dot.
     pub(super) fn check_base(&mut self, scope: Scope, base: &'static ast::Expr, name: Name) -> Checked<Operand> {
         let is_static = matches!(name.as_str(), "sizeof" | "alignof" | "stringof" | "mangleof" | "offsetof");
+        if let (ast::ExprKind::This, Some(written)) = (base.kind, Self::default_argument_home(scope))
+            && let Some(ty) = self.enclosing_this_type(written)
+        {
+            return Ok(Operand::Type(ty));
+        }
         if matches!(base.kind, ast::ExprKind::This | ast::ExprKind::Super)
             && scope.function.is_some_and(|func| func.has(Storage::STATIC) && func.context.get() == Context::None)
         {
@@ -267,64 +273,6 @@ impl Sema {
         if is_static { self.subject_member(scope, span, Operand::Type(ty), name) } else { Ok(None) }
     }
 
-    pub(crate) fn spelling(&mut self, scope: Scope, span: Span, operand: Operand) -> Checked<String> {
-        Ok(match operand {
-            // A field that was named through a qualified type.
-            Operand::Value(Expr(&ExprData {
-                kind: ExprKind::Field(Expr(&ExprData { kind: ExprKind::Var(stand_in), .. }), field),
-                ..
-            })) if stand_in.parent.is_none() => field.name.to_string(),
-            Operand::Value(value) => value.to_string(),
-            Operand::Type(ty) => {
-                self.prepare_spelling(scope, ty);
-                ty.to_string()
-            }
-            Operand::Sequence(elements) => {
-                let shown: Vec<Entity> = elements
-                    .iter()
-                    .map(|&element| match element {
-                        Entity::Symbol(Symbol::Var(var))
-                            if var.kind == VarKind::Constant
-                                && matches!(
-                                    self.var_state(var).map(|state| state.syntax),
-                                    Some(VarSyntax::Element(..))
-                                ) =>
-                        {
-                            self.known_value(var).map_or(element, Entity::value)
-                        }
-                        _ => element,
-                    })
-                    .collect();
-                Entity::Sequence(self.m.slice(&shown)).to_string()
-            }
-            Operand::Symbol(Symbol::Var(var)) if var.kind == VarKind::Constant && !var.is_enum_member() => {
-                self.variable_value(scope, span, var)?.to_string()
-            }
-            Operand::Symbol(Symbol::Module(module)) => format!(
-                "{} {}",
-                if self.module_state(module).imported_at.get().is_some() { "module" } else { "package" },
-                module.name
-            ),
-            Operand::Symbol(Symbol::Func(func)) if !self.is_literal(func) && !func.has(Storage::PROPERTY) => {
-                format!("{}()", func.name)
-            }
-            Operand::Symbol(Symbol::Template(template)) if !template.is_literal => {
-                format!(
-                    "{}({})",
-                    template.name,
-                    self.template_state(template)
-                        .syntax
-                        .params
-                        .iter()
-                        .map(ToString::to_string)
-                        .collect::<Vec<_>>()
-                        .join(", ")
-                )
-            }
-            Operand::Symbol(symbol) | Operand::Callable(&Callable { symbol, .. }) => symbol.to_string(),
-        })
-    }
-
     fn subject_member(&mut self, scope: Scope, span: Span, operand: Operand, name: Name) -> Checked<Option<Operand>> {
         match operand {
             Operand::Value(value) => self.value_member(scope, span, value, name),
@@ -437,6 +385,9 @@ impl Sema {
         }
         if let Some(value) = self.type_property(scope, span, ty, text)? {
             return Ok(Some(Operand::Value(value)));
+        }
+        if let Some(length) = ty.pointee().and_then(Type::array_length).filter(|_| text == "length") {
+            return Ok(Some(Operand::Value(self.size_expr(span, length))));
         }
         if scope.is(ScopeFlags::UNEVALUATED) {
             let value = self.placeholder(span, ty, true);

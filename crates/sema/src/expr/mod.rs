@@ -17,6 +17,7 @@ mod member;
 mod moving;
 mod new;
 mod overload;
+mod spelling;
 mod unary;
 mod value;
 

@@ -29,7 +29,18 @@ impl Sema {
                 methods.extend(self.overloads(symbol)?);
             }
         }
-        let are_static = !methods.is_empty() && methods.iter().all(|method| method.has(Storage::STATIC));
+        let are_static = !methods.is_empty()
+            && methods.iter().all(|&method| match method {
+                Symbol::Template(template)
+                    if matches!(
+                        self.template_state(template).syntax.members,
+                        [ast::Decl { kind: ast::DeclKind::Alias(_), .. }]
+                    ) =>
+                {
+                    true
+                }
+                _ => method.has(Storage::STATIC),
+            });
         are_static.then(|| self.init_expr(span, ty)).transpose()
     }
 
@@ -45,7 +56,9 @@ impl Sema {
             }
             // Code that never runs may ask whether a key goes `in` a type.
             Operand::Type(ty)
-                if (matches!(ty.kind, TypeKind::Assoc { .. }) || self.has_operator(ty, "opBinaryRight")?)
+                if (matches!(ty.kind, TypeKind::Assoc { .. })
+                    || ty.is_arithmetic() && scope.function.is_none()
+                    || self.has_operator(ty, "opBinaryRight")?)
                     && scope
                         .function
                         .map_or(scope, |func| self.func_state(func).origin.scope.with(scope.flags))

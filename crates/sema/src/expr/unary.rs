@@ -20,7 +20,7 @@ impl Sema {
                 return self.address_of(scope, span, operand);
             }
             // `typeof(*T)` is the type that the pointer type `T` leads to.
-            (Op::Deref, ast::ExprKind::Ident(_)) if scope.is(ScopeFlags::UNEVALUATED) => {
+            (Op::Deref, ast::ExprKind::Ident(_) | ast::ExprKind::Index(..)) if scope.is(ScopeFlags::UNEVALUATED) => {
                 match self.check_operand(scope, operand)? {
                     Operand::Type(ty) if ty.pointee().is_some() => self.placeholder(span, ty, false),
                     other => self.to_value(scope, operand.span, other)?,

@@ -41,7 +41,7 @@ impl Sema {
             }
         }
         let is_comparison = matches!(syntax.kind, Syntax::Binary(BinaryOp::Equal | BinaryOp::NotEqual, ..))
-            && !matches!(value.kind, ExprKind::Call(_));
+            && !value.any(&mut |part| matches!(part.kind, ExprKind::Call(_)));
         let is_folded_call = matches!(
             syntax.kind,
             Syntax::Call(..)

@@ -20,7 +20,12 @@ impl Sema {
             "isOverrideFunction" => |_, func| func.has(Storage::OVERRIDE),
             "isStaticFunction" => |_, func| func.context.get() == Context::None,
             "isVirtualFunction" => |sema, func| sema.could_be_virtual(func),
-            "isVirtualMethod" => |sema, func| sema.is_virtual(func),
+            "isVirtualMethod" => |sema, func| {
+                sema.is_virtual(func)
+                    || sema
+                        .attempt(|sema| sema.signature_type(func).and_then(|_| sema.overridden_functions(func)))
+                        .is_some_and(|others| !others.is_empty())
+            },
             _ => return self.signature_trait(query),
         };
         self.verdict_on_each(query, |sema, argument| {

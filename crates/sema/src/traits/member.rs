@@ -201,7 +201,11 @@ impl Sema {
         };
         match member.callable() {
             Some(callable) if !matches!(parent, Operand::Type(_)) => {
-                let receiver = Receiver::This(self.to_value(query.scope, query.span, parent)?);
+                let object = self.to_value(query.scope, query.span, parent)?;
+                let receiver = Receiver::This(match object.ty.pointee() {
+                    Some(pointee) => self.m.expr(query.span, pointee, ExprKind::Deref(object)),
+                    None => object,
+                });
                 Ok(Some(self.callable_operand(Callable { receiver, ..callable })))
             }
             None if matches!(symbol, Symbol::Instance(_)) && !matches!(parent, Operand::Type(_)) => {

@@ -21,7 +21,7 @@ impl Sema {
             "isAbstractClass" => |sema, ty| {
                 ty.as_class()
                     .filter(|class| !class.is_opaque)
-                    .map_or(Ok(false), |class| Ok(sema.class_shape(class)?.is_abstract))
+                    .map_or(Ok(false), |class| Ok(class.is_interface() || sema.class_shape(class)?.is_abstract))
             },
             "isFinalClass" => |_, ty| Ok(ty.as_class().is_some_and(|class| class.has(Storage::FINAL))),
             "isCOMClass" => |sema, ty| ty.as_class().map_or(Ok(false), |class| sema.is_com(class)),

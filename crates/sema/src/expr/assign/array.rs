@@ -15,6 +15,13 @@ impl Sema {
             );
         }
         let length = self.convert(scope, length, self.m.size_t())?;
+        if length.as_int() == Some(0) {
+            // Emptying is slicing, and needs no collector.
+            let (prefix, array) = self.evaluate_once(scope, array);
+            let empty = self.m.expr(span, array.ty, ExprKind::Slice(array, Some(self.m.alloc([length; 2]))));
+            return Ok(self
+                .after(Some(self.after(prefix, self.m.expr(span, array.ty, ExprKind::Assign(array, empty)))), length));
+        }
         Ok(self.m.expr(span, self.m.size_t(), ExprKind::SetLength(array, length)))
     }
 

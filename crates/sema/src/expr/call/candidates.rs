@@ -245,7 +245,11 @@ impl Sema {
         // Needing no default argument counts for more than matching exactly.
         let is_as_long = left.func.signature().params.len() == right.func.signature().params.len();
         let by_level = left.level.cmp(&right.level);
-        let is_variadic = |candidate: Candidate| candidate.func.signature().variadic != Variadic::None;
+        let looseness = |candidate: Candidate| match candidate.func.signature().variadic {
+            Variadic::None => 0,
+            Variadic::Typesafe => 1,
+            Variadic::Untyped => 2,
+        };
         let is_bare_template = |candidate: Candidate| {
             candidate.template.is_some_and(|(template, _)| self.template_state(template).syntax.params.is_empty())
         };
@@ -268,7 +272,7 @@ impl Sema {
                     .filter(|_| left.template.is_some())
                     .map_or(Ordering::Equal, |(own, other)| self.compare_function_templates(own, other))
             })
-            .then(is_variadic(right).cmp(&is_variadic(left)))
+            .then(looseness(right).cmp(&looseness(left)))
             .then(by_plainness)
             .then_with(|| self.compare_twins(left.func, right.func))
             .then_with(|| scoped_callback_parameters(left.func).cmp(&scoped_callback_parameters(right.func)))

@@ -84,7 +84,7 @@ impl Sema {
                     return !self.may_lead_to(param, made);
                 }
                 let is_frozen = param.ty.next().unwrap_or(param.ty).qualifiers == Qualifiers::IMMUTABLE;
-                let may_be_kept = self.may_lead_to(param, made)
+                let may_be_kept = self.may_be_stored(param, made)
                     || signature.this.contains(Qualifiers::INOUT)
                         && self.may_lead_to(param, self.m.const_of(ty))
                         && target != Qualifiers::CONST;
@@ -229,8 +229,9 @@ impl Sema {
             && self.known_length(argument) == Some(length)
             && self.const_converts(self.m.array_of(element, length), ty) >= Match::Const
         {
+            let level = if matches!(argument.kind, ExprKind::String(_)) { Match::Exact } else { Match::Convert };
             return Some((
-                Match::Convert,
+                level,
                 self.m.expr(argument.span, self.m.array_of(element, length), ExprKind::Cast(argument)),
             ));
         }

@@ -104,6 +104,13 @@ impl Sema {
             }
             let aggregate = match value.ty.base_kind() {
                 TypeKind::Slice(_) | TypeKind::Array(..) => return Ok(Iterable::Array(value)),
+                TypeKind::Vector(array) => {
+                    return Ok(Iterable::Array(self.m.expr(
+                        value.span,
+                        self.m.qualify(array, value.ty.qualifiers),
+                        ExprKind::Cast(value),
+                    )));
+                }
                 TypeKind::Assoc { .. } => return Ok(Iterable::Assoc(value)),
                 TypeKind::Delegate(_) => return Ok(Iterable::Delegate(value)),
                 TypeKind::Struct(aggregate) | TypeKind::Class(aggregate) => aggregate,
