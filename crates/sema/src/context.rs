@@ -29,13 +29,11 @@ pub struct Sema {
     pub(crate) copy_constructors: FxHashMap<(Type, Type), Option<Func>>,
     /// The least and greatest values of unchangeable loop variables.
     pub(crate) variable_ranges: FxHashMap<Var, (i128, i128)>,
-    /// For a function with inferred attributes, a bit for `this` and for each parameter that its `ref` result may be in.
-    pub(crate) returned_references: FxHashMap<Func, u64>,
+
     /// Calls that stand as default arguments.
     pub(crate) default_arguments: FxHashSet<*const ExprData>,
     pub(crate) growing_sequences: FxHashMap<Alias, crate::decl::alias::GrowingSequence>,
-    /// What each function does with a parameter, or with `this`.
-    pub(crate) fates: FxHashMap<(Func, Option<usize>), crate::attrs::lifetime::Fate>,
+
     /// While `__traits(isDeprecated)` asks about code, whether that has used anything deprecated.
     pub(crate) met_deprecation: Option<bool>,
     /// The `new` that initialises the latest `scope` variable, and so needs no heap.
@@ -92,10 +90,10 @@ impl Sema {
             user_attributes: FxHashMap::default(),
             copy_constructors: FxHashMap::default(),
             variable_ranges: FxHashMap::default(),
-            returned_references: FxHashMap::default(),
+
             default_arguments: FxHashSet::default(),
             growing_sequences: FxHashMap::default(),
-            fates: FxHashMap::default(),
+
             met_deprecation: None,
             scoped_new: None,
             c_functions: FxHashMap::default(),

@@ -2,6 +2,8 @@
 
 use crate::Module;
 
+const INFERRED_SHIFT: u32 = 14;
+
 bitflags::bitflags! {
     /// Qualifiers are not here: they are part of a type.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -36,6 +38,12 @@ bitflags::bitflags! {
         const RVALUE = 1 << 25;
         const FUTURE = 1 << 26;
         const EXPORT = 1 << 27;
+        /// The `ESCAPE` bits that were inferred, which the type of a function's address carries along without counting them.
+        const INFERRED_ESCAPE = Self::ESCAPE.bits() << INFERRED_SHIFT;
+        /// `scope ...`, among a signature's attributes.
+        const SCOPE_REST = 1 << 31;
+        /// What is no part of a function type's identity.
+        const DECORATION = Self::SYSTEM.bits() | Self::INFERRED_ESCAPE.bits() | Self::SCOPE_REST.bits();
 
         const SAFETY = Self::SAFE.bits() | Self::TRUSTED.bits() | Self::SYSTEM.bits();
         const ESCAPE = Self::SCOPE.bits() | Self::RETURN.bits() | Self::RETURN_SCOPE.bits();
@@ -65,4 +73,16 @@ pub enum Visibility {
     #[default]
     Public,
     Export,
+}
+
+impl Storage {
+    /// The `ESCAPE` bits, written or inferred.
+    pub fn escape(self) -> Self {
+        (self | Self::from_bits_retain(self.bits() >> INFERRED_SHIFT)) & Self::ESCAPE
+    }
+
+    /// The `ESCAPE` bits, marked as inferred.
+    pub fn as_inferred(self) -> Self {
+        Self::from_bits_retain((self & Self::ESCAPE).bits() << INFERRED_SHIFT)
+    }
 }

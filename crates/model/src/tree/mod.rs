@@ -6,3 +6,4 @@ mod walk;
 
 pub use expr::*;
 pub use stmt::*;
+pub use walk::Part;

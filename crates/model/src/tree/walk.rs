@@ -1,6 +1,6 @@
-//! The operands of an expression.
+//! The operands of an expression, and the parts of a statement.
 
-use crate::{Allocation, Call, Callee, Expr, ExprKind};
+use crate::{Allocation, Call, Callee, Expr, ExprKind, Stmt, StmtKind};
 
 impl Expr {
     /// Calls `visit` on each direct operand, left to right. It does not enter an [`Object`](crate::Object).
@@ -85,4 +85,36 @@ fn visit_call(call: &Call, visit: &mut dyn FnMut(Expr)) {
         Callee::Direct(_, Some(operand)) | Callee::Virtual(_, operand) | Callee::Indirect(operand) => visit(operand),
     }
     call.arguments.iter().copied().for_each(visit);
+}
+
+#[derive(Clone, Copy)]
+pub enum Part {
+    Stmt(Stmt),
+    Expr(Expr),
+}
+
+impl Stmt {
+    /// Calls `visit` on each statement and expression directly inside it, in the order of the source.
+    pub fn for_each_part(self, visit: &mut dyn FnMut(Part)) {
+        use StmtKind::*;
+        match self.kind {
+            Block(stmts) | Sequence(stmts) => stmts.iter().copied().map(Part::Stmt).for_each(visit),
+            Expr(expr) | Declare(_, Some(expr)) | Return(Some(expr)) => visit(Part::Expr(expr)),
+            If(condition, then, otherwise) => {
+                visit(Part::Expr(condition));
+                [then].into_iter().chain(otherwise).map(Part::Stmt).for_each(visit);
+            }
+            Loop(repeat) => {
+                let head = repeat.condition.into_iter().chain(repeat.step).map(Part::Expr);
+                head.chain([Part::Stmt(repeat.body)]).for_each(visit);
+            }
+            Switch(switch) => [Part::Expr(switch.value), Part::Stmt(switch.body)].into_iter().for_each(visit),
+            Guard(_, inner) | Contract(_, inner) => visit(Part::Stmt(inner)),
+            Try(body, catches) => {
+                [body].into_iter().chain(catches.iter().map(|catch| catch.body)).map(Part::Stmt).for_each(visit)
+            }
+            Finally(body, cleanup) => [body, cleanup].map(Part::Stmt).into_iter().for_each(visit),
+            Declare(_, None) | Return(None) | Label(_) | Goto(_) | SwitchError | Asm(_) => {}
+        }
+    }
 }

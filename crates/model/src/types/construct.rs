@@ -59,8 +59,9 @@ impl Model {
     }
 
     fn undecorated(&self, kind: TypeKind) -> Option<TypeKind> {
-        let plain =
-            |params: &[Param]| self.collect(params.iter().map(|param| Param::of(param.ty.canonical(), param.storage)));
+        let plain = |params: &[Param]| {
+            self.collect(params.iter().map(|param| Param::of(param.ty.canonical(), param.written_storage())))
+        };
         Some(match kind {
             TypeKind::Pointer(next) if next.decorated => TypeKind::Pointer(next.canonical()),
             TypeKind::Slice(next) if next.decorated => TypeKind::Slice(next.canonical()),
@@ -71,19 +72,35 @@ impl Model {
             }
             TypeKind::Function(signature)
                 if signature.result.decorated
-                    || signature.attributes.contains(crate::Storage::SYSTEM)
+                    || signature.attributes.intersects(crate::Storage::DECORATION)
                     || signature.params.iter().any(Param::is_decorated) =>
             {
                 if let Some(known) = self.types.interned.borrow().get(&(kind, Qualifiers::MUTABLE)) {
                     return Some(known.kind);
                 }
                 let (params, result) = (plain(signature.params), signature.result.canonical());
-                let attributes = signature.attributes - crate::Storage::SYSTEM;
+                let attributes = signature.attributes - crate::Storage::DECORATION;
                 TypeKind::Function(self.alloc(Signature { params, result, attributes, ..*signature }))
             }
             TypeKind::Tuple(params) if params.iter().any(Param::is_decorated) => TypeKind::Tuple(plain(params)),
             _ => return None,
         })
+    }
+
+    /// The type as a template takes it: without parameter names or default arguments, but with what was inferred of `scope`.
+    pub fn as_template_argument(&self, ty: Type) -> Type {
+        let (TypeKind::Pointer(function) | TypeKind::Delegate(function)) = ty.kind else { return ty.canonical() };
+        let is_inferred = |param: &Param| param.storage != param.written_storage();
+        let Some(signature) =
+            function.signature().filter(|it| function.is_function() && it.params.iter().any(is_inferred))
+        else {
+            return ty.canonical();
+        };
+        let params = self.collect(signature.params.iter().map(|param| Param::of(param.ty.canonical(), param.storage)));
+        let (result, attributes) = (signature.result.canonical(), signature.attributes - crate::Storage::SYSTEM);
+        let function = self.function_type(Signature { params, result, attributes, ..*signature });
+        let kind = if ty.pointee().is_some() { TypeKind::Pointer(function) } else { TypeKind::Delegate(function) };
+        self.make_type(kind, ty.qualifiers)
     }
 
     /// Every type made so far, oldest first.

@@ -54,6 +54,10 @@ impl Param {
         Self { ty, storage, name: None, default: None, attributes: None }
     }
 
+    pub fn written_storage(&self) -> Storage {
+        self.storage - Storage::INFERRED_ESCAPE
+    }
+
     pub fn is_reference(&self) -> bool {
         self.storage.intersects(Storage::REF | Storage::OUT)
     }
@@ -63,13 +67,17 @@ impl Param {
     }
 
     pub(super) fn is_decorated(&self) -> bool {
-        self.name.is_some() || self.default.is_some() || self.attributes.is_some() || self.ty.decorated
+        self.storage != self.written_storage()
+            || self.name.is_some()
+            || self.default.is_some()
+            || self.attributes.is_some()
+            || self.ty.decorated
     }
 }
 
 impl PartialEq for Param {
     fn eq(&self, other: &Self) -> bool {
-        self.ty == other.ty && self.storage == other.storage
+        self.ty == other.ty && self.written_storage() == other.written_storage()
     }
 }
 
@@ -77,7 +85,7 @@ impl Eq for Param {}
 
 impl Hash for Param {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.ty, self.storage).hash(state);
+        (self.ty, self.written_storage()).hash(state);
     }
 }
 
@@ -89,6 +97,11 @@ impl Signature {
     /// Whether a call gives `inout` a meaning.
     pub fn takes_inout(&self) -> bool {
         self.this.contains(Qualifiers::INOUT) || self.params.iter().any(|param| param.ty.has_inout())
+    }
+
+    /// How the arguments for `...` are taken.
+    pub fn rest_escape(&self) -> Storage {
+        if self.attributes.contains(Storage::SCOPE_REST) { Storage::SCOPE } else { Storage::empty() }
     }
 
     /// Whether a hidden `_arguments` comes before the parameters.

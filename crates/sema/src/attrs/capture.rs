@@ -57,6 +57,7 @@ impl Sema {
         match (route.arrives, never_runs) {
             (true, false) => {
                 self.record_capture(var, owner, user);
+                route.passed.iter().for_each(|&inner| push_new(&mut self.links(inner).borrow_mut().used, var));
                 // The way to the variable leads through the frames in between.
                 route.passed[1..]
                     .iter()
@@ -233,5 +234,13 @@ impl Sema {
         for func in functions.into_iter().filter(|func| is_run && matches!(func.context.get(), Context::Frame(_))) {
             push_new(&mut self.links(func).borrow_mut().callers, lazy);
         }
+    }
+
+    pub(super) fn outer_variables(&self, func: Func) -> Vec<Var> {
+        self.nesting(func).links.get().map(|links| links.borrow().used.clone()).unwrap_or_default()
+    }
+
+    pub(super) fn capturers(&self, func: Func) -> Vec<Func> {
+        self.nesting(func).links.get().map(|links| links.borrow().capturers.clone()).unwrap_or_default()
     }
 }

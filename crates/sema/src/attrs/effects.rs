@@ -2,6 +2,7 @@
 //!
 //! Operations that are unsafe in themselves are noted as they are checked. Only calls count against `@safe` here.
 
+use super::reason::Cause;
 use crate::decl::generated::Generated;
 use crate::prelude::*;
 
@@ -20,14 +21,6 @@ const ATTRIBUTES: [(Storage, &str, &str); 4] = [
     (Storage::NOTHROW, "nothrow", "not-nothrow"),
 ];
 
-#[derive(Clone, Copy)]
-enum Cause {
-    Call(Option<Func>),
-    Global(Var),
-    Allocation,
-    Throw,
-}
-
 pub(super) struct Effects<'a> {
     sema: &'a mut Sema,
     func: Func,
@@ -39,6 +32,8 @@ pub(super) struct Effects<'a> {
     excused: Storage,
     /// What cannot be reached cannot throw.
     is_reachable: bool,
+    /// Whether what is found speaks of the whole function.
+    is_recorded: bool,
     /// The labels that a `goto` or a `switch` seen so far leads to.
     targets: SmallVec<[Label; 8]>,
 }
@@ -46,7 +41,7 @@ pub(super) struct Effects<'a> {
 impl<'a> Effects<'a> {
     pub fn new(sema: &'a mut Sema, func: Func, asked: Storage, purpose: Purpose) -> Self {
         let (excused, targets) = Default::default();
-        Effects { sema, func, purpose, asked, kept: asked, excused, is_reachable: true, targets }
+        Effects { sema, func, purpose, asked, kept: asked, excused, is_reachable: true, is_recorded: true, targets }
     }
 
     /// The attributes that the body keeps.
@@ -68,19 +63,19 @@ impl<'a> Effects<'a> {
         let (broken, func) = (attributes & self.at_stake(), self.func);
         self.kept -= broken;
         let span = if span.is_none() { func.span } else { span };
-        for &(_, attribute, name) in
+        if self.purpose == Purpose::Infer && !broken.is_empty() && self.is_recorded {
+            self.sema.note_reason(func, broken, span, cause);
+        }
+        for &(flag, attribute, name) in
             ATTRIBUTES.iter().filter(|it| self.purpose == Purpose::Enforce && broken.contains(it.0))
         {
             self.sema.report_lazily(move || {
-                let deed = match cause {
-                    Cause::Call(Some(callee)) => format!("call `{}`, which is not", Symbol::from(callee).qualified()),
-                    Cause::Call(None) => "call a function pointer or a delegate that is not".into(),
-                    Cause::Global(var) => format!("use the mutable global `{}`", var.name),
-                    Cause::Allocation => "allocate with the garbage collector".into(),
-                    Cause::Throw => "let an exception escape".into(),
-                };
-                Diagnostic::error(span, name, format!("`{}` is `{attribute}`, so it cannot {deed}", Symbol::from(func)))
-                    .with_note(func.span, "it is declared here")
+                let text = format!("`{}` is `{attribute}`, so it cannot {}", Symbol::from(func), cause.deed());
+                cause.explain(
+                    Diagnostic::error(span, name, text).with_note(func.span, "it is declared here"),
+                    flag,
+                    attribute,
+                )
             });
         }
     }
@@ -211,6 +206,7 @@ impl<'a> Effects<'a> {
         // A handler for exceptions is never entered if the body throws none.
         let may_throw = !self.at_stake().contains(Storage::NOTHROW) || {
             let mut probe = Effects::new(self.sema, self.func, Storage::NOTHROW, Purpose::Infer);
+            probe.is_recorded = false;
             probe.stmt(body)?;
             probe.kept.is_empty()
         };
@@ -276,7 +272,11 @@ impl<'a> Effects<'a> {
 
     fn signature(&mut self, span: Span, signature: &Signature, callee: Option<Func>) {
         let trusted = if signature.attributes.contains(Storage::TRUSTED) { Storage::SAFE } else { Storage::empty() };
-        self.rule_out(span, Storage::INFERABLE - signature.attributes - trusted, Cause::Call(callee));
+        self.rule_out(
+            span,
+            Storage::INFERABLE - signature.attributes - trusted,
+            callee.map_or(Cause::IndirectCall, |callee| self.sema.call_cause(callee)),
+        );
     }
 
     /// An expression whose value nothing takes over, so that an rvalue is destroyed.
@@ -285,7 +285,9 @@ impl<'a> Effects<'a> {
         match expr.kind {
             Paint(inner) => return self.temporary(inner),
             Comma(first, second) => return self.temporary(first).and_then(|()| self.temporary(second)),
-            Call(_) | Constructed(..) | StructLiteral(_) | Copy(_) | Conditional(_) if !expr.is_lvalue() => {
+            ArrayLiteral(_) | Call(_) | Constructed(..) | StructLiteral(_) | Copy(_) | Conditional(_)
+                if !expr.is_lvalue() =>
+            {
                 self.destroy(expr.span, expr.ty)?
             }
             _ => {}
@@ -327,7 +329,9 @@ impl<'a> Effects<'a> {
             Call(call) => return self.call(span, call),
             Constructed(initial, call) => return self.expr(initial).and_then(|()| self.call(span, call)),
             NewClass(new) => return self.new_class(span, new),
-            Field(base, _) | Length(base) => return self.temporary(base),
+            Field(base, _) | Length(base) | Slice(base @ Expr(&ExprData { kind: ArrayLiteral(_), .. }), None) => {
+                return self.temporary(base);
+            }
             Cast(operand) if expr.ty.is_void() => return self.temporary(operand),
             Cast(operand) if expr.ty.array_length().is_some() => return self.borrowed(operand),
             Comma(first, second) => return self.temporary(first).and_then(|()| self.expr(second)),
@@ -446,9 +450,13 @@ impl<'a> Effects<'a> {
             let (is_reachable, targets) = (walk.is_reachable, std::mem::take(&mut walk.targets));
             walk.body(inner, body)?;
             (walk.is_reachable, walk.targets) = (is_reachable, targets);
-            walk.rule_out(span, walk.sema.func_state(inner).violated.get() - Storage::SAFE, Cause::Call(Some(inner)));
+            walk.rule_out(
+                span,
+                walk.sema.func_state(inner).violated.get() - Storage::SAFE,
+                walk.sema.call_cause(inner),
+            );
             if walk.at_stake().contains(Storage::NOGC) && walk.sema.needs_closure(inner)? {
-                walk.rule_out(span, Storage::NOGC, Cause::Allocation);
+                walk.rule_out(span, Storage::NOGC, Cause::Closure);
             }
             Ok(())
         })

@@ -1,6 +1,7 @@
 //! Inferring the attributes that a function does not state, and holding it to those that it does.
 
 use super::effects::{Effects, Purpose};
+use super::reason::Cause;
 use super::written_attributes;
 use crate::decl::lexical_owner;
 use crate::prelude::*;
@@ -63,9 +64,14 @@ impl Sema {
         if func.has(Storage::SYSTEM) || func.signature().attributes.contains(Storage::TRUSTED) {
             open -= Storage::SAFE;
         }
+        if open.contains(Storage::SAFE) && self.checks_scope() {
+            self.check_escapes(func)?;
+            open -= self.func_state(func).violated.get();
+        }
         let mut kept = Effects::new(self, func, open, Purpose::Infer).of_body(func, body)?;
         if kept.contains(Storage::NOGC) && self.needs_closure(func)? {
             kept -= Storage::NOGC;
+            self.note_reason(func, Storage::NOGC, func.span, Cause::Closure);
         }
         self.set_inferred(func, kept);
         Ok(())
@@ -85,10 +91,26 @@ impl Sema {
     pub(crate) fn check_promises(&mut self, func: Func) -> Checked<()> {
         let promised = written_attributes(func);
         let is_trusted = Symbol::from(func).module().is_runtime.get() && func.instance().is_none();
-        if promised.is_empty() || is_trusted || self.func_state(func).generated.is_some() {
+        if is_trusted || self.func_state(func).generated.is_some() {
             return Ok(());
         }
         let Some(body) = self.function_body(func)? else { return Ok(()) };
+        let may_escape =
+            !Symbol::from(func).module().is_runtime.get() || self.checks_scope() && promised.contains(Storage::SAFE);
+        let escapes = if may_escape { self.check_escapes(func).map(drop) } else { Ok(()) };
+        escapes.and(self.check_promised_effects(func, body))
+    }
+
+    pub(crate) fn check_partial_body(&mut self, func: Func, body: &Body) {
+        let _ = self.check_partial_escapes(func, body);
+        let _ = self.check_promised_effects(func, body);
+    }
+
+    fn check_promised_effects(&mut self, func: Func, body: &Body) -> Checked<()> {
+        let promised = written_attributes(func);
+        if promised.is_empty() {
+            return Ok(());
+        }
         if promised.intersects(self.func_state(func).violated.get() - Storage::SAFE) {
             fail!(
                 self,
@@ -116,6 +138,9 @@ impl Sema {
         let Some(func) = scope.function.filter(|_| !scope.is(ScopeFlags::DEBUG)) else { return Ok(()) };
         let func = scope.body().map_or(func, |body| body.host().func);
         let promised = written_attributes(func);
+        if promised.contains(Storage::SAFE) {
+            self.check_expression_escapes(func, expr)?;
+        }
         let kept = Effects::new(self, func, promised, Purpose::Enforce).of_expr(expr)?;
         if kept == promised { Ok(()) } else { Err(Reported) }
     }

@@ -3,8 +3,9 @@
 mod capture;
 mod closure;
 mod effects;
+mod escape;
 mod infer;
-pub(crate) mod lifetime;
+mod reason;
 mod safe;
 
 use crate::prelude::*;
@@ -19,6 +20,8 @@ pub(crate) struct Nesting {
     /// How many delegates of it may outlive the call that made them.
     escapes: Cell<u32>,
     is_being_inferred: Cell<bool>,
+    reasons: Cell<Option<&'static reason::Reason>>,
+    escape_summary: Facet<Option<&'static escape::Escapes>>,
     /// Few functions have any.
     links: Cell<Option<&'static RefCell<Links>>>,
 }
@@ -31,6 +34,8 @@ struct Links {
     capturers: Vec<Func>,
     /// The other nested functions that call it or take its address.
     callers: Vec<Func>,
+    /// The variables of outer functions that it, or code inside it, uses.
+    used: Vec<Var>,
 }
 
 impl Sema {

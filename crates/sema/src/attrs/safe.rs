@@ -1,5 +1,6 @@
 //! Operations that `@safe` code may not perform.
 
+use super::reason::Cause;
 use super::written_attributes;
 use crate::prelude::*;
 
@@ -13,8 +14,7 @@ impl Sema {
             fail!(self, span, "not-safe", "{what} is not allowed in the `@safe` function `{}`", host.name);
         }
         if is_run {
-            let violated = &self.func_state(func).violated;
-            violated.set(violated.get() | Storage::SAFE);
+            self.note_unsafe(func, span, Cause::Operation(what));
         }
         Ok(())
     }

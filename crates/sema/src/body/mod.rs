@@ -2,7 +2,7 @@
 
 mod constructor;
 mod contract;
-mod escape;
+
 mod flow;
 mod returns;
 mod skipped;
@@ -19,6 +19,8 @@ pub(crate) struct BodyState {
     pub apply: Option<&'static ApplyBody>,
     pub named_labels: RefCell<Vec<NamedLabel>>,
     pub has_asm: Cell<bool>,
+    /// Whether a statement has been left out for its errors. The rest are still looked at, for more of them.
+    pub has_failed: Cell<bool>,
     /// Whether its assembly has said `naked`.
     pub is_naked: Cell<bool>,
     pub params: Cell<&'static [Var]>,
@@ -37,8 +39,8 @@ pub(crate) struct ApplyBody {
 
 impl BodyState {
     pub(crate) fn new(func: Func, apply: Option<&'static ApplyBody>) -> Self {
-        let (named_labels, has_asm, is_naked, params, labels, outcome) = Default::default();
-        Self { func, apply, named_labels, has_asm, is_naked, params, labels, outcome }
+        let (named_labels, has_asm, has_failed, is_naked, params, labels, outcome) = Default::default();
+        Self { func, apply, named_labels, has_asm, has_failed, is_naked, params, labels, outcome }
     }
 
     /// The `foreach` bodies around the code, innermost first.
@@ -107,6 +109,9 @@ impl Sema {
             self.record_capture(this, func, func);
         }
         let statement = self.check_scoped(scope, block)?;
+        if state.has_failed.get() {
+            return Err(self.salvage(state, &Body { this, ..state.plain_body(params, statement) }));
+        }
         self.resolve_labels(scope, &mut stmts)?;
         let (mut statement, named_result) = self.finish_returns(state, statement)?;
         if !scope.module.is_runtime.get() && state.labels.borrow().contains(&true) {
@@ -139,9 +144,7 @@ impl Sema {
             result,
             ..state.plain_body(params, statement)
         });
-        if state.outcome.is_ref.get() && (is_inferred || func.instance().is_some() || func.kind == FuncKind::Literal) {
-            self.infer_returned_references(func, body);
-        }
+
         Ok(Some(body))
     }
 
@@ -184,5 +187,15 @@ impl Sema {
             _ => fail!(self, func.span, "bad-monitor", "only a member of a class can be `synchronized`"),
         };
         self.synchronize_on(scope, func.span, monitor, body)
+    }
+
+    /// Reports what else is wrong with the statements that are valid in themselves.
+    fn salvage(&mut self, state: &'static BodyState, body: &Body) -> Reported {
+        if !state.outcome.is_inferred.get()
+            && let Ok((statement, _)) = self.finish_returns(state, body.statement)
+        {
+            self.check_partial_body(state.func, &Body { statement, ..*body });
+        }
+        Reported
     }
 }

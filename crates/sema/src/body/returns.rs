@@ -140,7 +140,7 @@ impl Sema {
             return Ok(Some(value));
         }
         let stored = if outcome.is_ref.get() {
-            let place = self.returned_place(scope, host.func, value, ty)?;
+            let place = self.returned_place(scope, value, ty)?;
             self.m.expr(span, self.m.pointer_to(ty), ExprKind::AddressOf(place))
         } else {
             self.pass_value(scope, value, ty)?
@@ -185,34 +185,21 @@ impl Sema {
             return Ok(value);
         }
         if body.outcome.is_ref.get() {
-            return self.returned_place(scope, body.func, value, ty);
+            return self.returned_place(scope, value, ty);
         }
         // What a `foreach` body has stored is a value already.
         let is_stored =
             matches!(value.kind, ExprKind::Var(var) if var.is(VarFlags::TEMPORARY) && var.is(VarFlags::NO_DESTROY));
         let value = self.isolated_result(scope, body.func, value, ty);
 
-        let value = if is_stored { self.convert(scope, value, ty)? } else { self.pass_value(scope, value, ty)? };
-        if !scope.module.is_runtime.get() {
-            self.check_returned_address(body.func, value)?;
-        }
-        Ok(value)
+        if is_stored { self.convert(scope, value, ty) } else { self.pass_value(scope, value, ty) }
     }
 
-    fn returned_place(&mut self, scope: Scope, func: Func, value: Expr, ty: Type) -> Checked<Expr> {
+    fn returned_place(&mut self, scope: Scope, value: Expr, ty: Type) -> Checked<Expr> {
         if value.ty.is_noreturn() {
             return Ok(self.m.expr(value.span, ty, ExprKind::Deref(self.coerce_noreturn(value, ty))));
         }
-        let place = self.bind_reference(scope, value, ty)?;
-        if !scope.module.is_runtime.get() && self.dies_with(func, place) {
-            fail!(
-                self,
-                value.span,
-                "escaping-reference",
-                "`{value}` cannot be returned by reference, because it ends with the function"
-            );
-        }
-        Ok(place)
+        self.bind_reference(scope, value, ty)
     }
 
     fn coerce_noreturn(&self, value: Expr, pointee: Type) -> Expr {

@@ -18,7 +18,12 @@ impl Sema {
     /// As for a pointer or a delegate, which cannot adjust a result to an interface.
     pub(super) fn function_type_converts(&mut self, from: Type, to: Type) -> bool {
         let (TypeKind::Function(from), TypeKind::Function(to)) = (from.kind, to.kind) else { return false };
-        self.is_covariant(from, to)
+        let (own, promised) = (from.attributes.escape(), to.attributes & Storage::ESCAPE);
+        let keeps_context = !self.checks_scope()
+            || promised.is_empty()
+            || !own.is_empty() && (promised.contains(Storage::RETURN) || !own.contains(Storage::RETURN));
+        keeps_context
+            && self.is_covariant(from, to)
             && (from.result.as_class().zip(to.result.as_class()))
                 .is_none_or(|(derived, base)| self.is_base_at_same_address(derived, base))
     }
@@ -28,7 +33,9 @@ impl Sema {
         if derived.storage & passing != base.storage & passing {
             return false;
         }
-        // `scope` is not compared, since it is not inferred.
+        if self.checks_scope() && !self.keeps_as_little(derived, base) {
+            return false;
+        }
         let returns = |param: &Param| param.storage.contains(Storage::RETURN);
         if derived.is_reference() && returns(derived) && !returns(base) {
             return false;
@@ -66,6 +73,23 @@ impl Sema {
             (left, right) => {
                 std::mem::discriminant(&left) == std::mem::discriminant(&right)
                     && self.direct_type_match(from, to) >= Match::Const
+            }
+        }
+    }
+
+    /// A parameter that is promised to be `scope` must be so, and may be returned only if the promise allows for that.
+    fn keeps_as_little(&mut self, derived: &Param, base: &Param) -> bool {
+        let (own, promised) = (derived.storage.escape(), base.storage & Storage::ESCAPE);
+        let is_scope = own.contains(Storage::SCOPE)
+            || derived.storage.contains(Storage::IN)
+            || own.contains(Storage::RETURN) && !derived.is_reference();
+        let is_returned =
+            own.contains(Storage::RETURN) && (!derived.is_reference() || own.contains(Storage::RETURN_SCOPE));
+        match promised.contains(Storage::RETURN) {
+            true => is_scope || base.is_reference() && !promised.contains(Storage::SCOPE),
+            false => {
+                promised.is_empty()
+                    || is_scope && !(is_returned && self.attempt(|sema| sema.holds_pointers(derived.ty)) == Some(true))
             }
         }
     }

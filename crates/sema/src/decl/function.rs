@@ -221,11 +221,11 @@ impl Sema {
         }
         let mark = self.pending.len();
         self.function_body(func)?;
-        self.verify_pending(mark)?;
-        if state.promises.is_running() {
-            return Ok(());
+        let needs = self.verify_pending(mark);
+        if state.promises.is_running() || needs.is_err() && self.is_speculating() {
+            return needs;
         }
-        self.compute(&state.promises, func, "attributes", |sema| sema.check_promises(func))
+        needs.and(self.compute(&state.promises, func, "attributes", |sema| sema.check_promises(func)))
     }
 
     /// Checks that `scope` may call `func` or take its address, and gives its type.

@@ -144,6 +144,9 @@ impl Sema {
         if !attributes.intersects(Storage::SAFETY) && storage.contains(Written::SYSTEM) {
             attributes |= Storage::SYSTEM;
         }
+        if matches!(syntax.variadic, ast::Variadic::Untyped(rest) if rest.contains(Written::SCOPE)) {
+            attributes |= Storage::SCOPE_REST;
+        }
         if result.is_void() {
             attributes -= Storage::REF;
         }
@@ -193,7 +196,8 @@ impl Sema {
             qualifiers = qualifiers.with(Qualifiers::CONST);
         }
         for (index, element) in (0..).zip(elements) {
-            let mut param = Param { ty: self.m.qualify(element.ty, qualifiers), ..*element };
+            let mut param =
+                Param { ty: self.m.qualify(element.ty, qualifiers), storage: element.written_storage(), ..*element };
             param.storage |= storage_of(written_storage) & Storage::PARAMETER;
             if written_storage.contains(Written::AUTO | Written::REF) && by_reference >> params.len().min(63) & 1 == 0 {
                 param.storage -= Storage::REF;

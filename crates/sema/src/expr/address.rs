@@ -96,6 +96,7 @@ impl Sema {
         };
         self.use_function(scope, span, func)?;
         let ty = self.complete_function_type(func)?;
+        let ty = self.with_inferred_escapes(func, ty);
         let signature = *func.signature();
         if self.match_this(&signature, this.ty.qualifiers) == Match::None {
             fail!(self, span, "wrong-this", "`{}` cannot be called on a `{}`", func.name, this.ty);

@@ -64,6 +64,7 @@ impl Sema {
         }
         self.use_function(scope, span, func)?;
         let ty = self.complete_function_type(func)?;
+        let ty = self.with_inferred_escapes(func, ty);
         if matches!(func.context.get(), Context::None | Context::This(_)) {
             return Ok(self.m.expr(span, self.m.pointer_to(ty), ExprKind::FunctionAddress(func)));
         }
@@ -207,7 +208,11 @@ impl Sema {
             TypeKind::Delegate(_) => syntax.kind != ast::FunctionKind::FunctionLiteral,
             _ => literal.context.get() == Context::None,
         };
-        let mut own = Signature { linkage: wanted.linkage, this: wanted.this, ..*literal.signature() };
+        let mut own = Signature {
+            linkage: wanted.linkage,
+            this: wanted.this,
+            ..*value.ty.signature().unwrap_or(literal.signature())
+        };
         let returned = state.returned.borrow().clone();
         let returns_fit = |sema: &mut Self| {
             returned.iter().all(|&value| sema.expr_converts(scope, value, wanted.result) != Match::None)

@@ -48,7 +48,12 @@ impl Sema {
     fn check_block(&mut self, scope: Scope, span: Span, stmts: &'static [ast::Stmt]) -> Checked<Stmt> {
         let scope = if stmts.iter().any(may_declare) { scope.child(self.m, ScopeKind::Local) } else { scope };
         let mut out = Vec::with_capacity(stmts.len());
-        self.check_stmts(scope, stmts, &mut out)?;
+        if let Err(error) = self.check_stmts(scope, stmts, &mut out) {
+            if self.is_speculating() {
+                return Err(error);
+            }
+            body_of(scope).host().has_failed.set(true);
+        }
         Ok(self.block(span, &out))
     }
 
@@ -60,8 +65,11 @@ impl Sema {
     ) -> Checked<()> {
         let mut result = Ok(());
         for (index, stmt) in stmts.iter().enumerate() {
-            let outcome = self.check_stmt(scope, stmt, out);
-            result = result.and(outcome.and_then(|()| self.check_fallthrough(scope, stmt, stmts.get(index + 1), out)));
+            let mark = self.log.mark();
+            result = result.and(self.check_stmt(scope, stmt, out));
+            if self.log.mark() == mark {
+                result = result.and(self.check_fallthrough(scope, stmt, stmts.get(index + 1), out));
+            }
             if result.is_err() && self.is_speculating() {
                 break;
             }

@@ -234,7 +234,7 @@ impl Sema {
         let known = match known {
             Some(Entity::Type(known)) if known != found => known,
             Some(Entity::Type(_)) | None => {
-                deduction.values[index].set(Some(Entity::Type(found.canonical())));
+                deduction.values[index].set(Some(Entity::Type(self.m.as_template_argument(found))));
                 return Match::Exact;
             }
             Some(_) => return Match::None,

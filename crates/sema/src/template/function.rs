@@ -245,7 +245,8 @@ impl Sema {
                     if argument.ty.is_void() && !param.attrs.storage.contains(Written::LAZY) {
                         return None;
                     }
-                    let (ty, written) = (self.decayed(argument.ty.canonical(), is_ref), written_qualifiers(param));
+                    let (ty, written) =
+                        (self.decayed(self.m.as_template_argument(argument.ty), is_ref), written_qualifiers(param));
                     Entity::Type(if written.is_empty() {
                         ty
                     } else {
@@ -458,7 +459,7 @@ impl Sema {
         let own = self.declared_signature(literal)?;
         if self.func_state(literal).body.is_untouched() && wanted.params.iter().any(|param| !param.storage.is_empty()) {
             let params = own.params.iter().zip(wanted.params).zip(written).map(|((&own, wanted), written)| {
-                if written.attrs.storage.is_empty() { Param { storage: wanted.storage, ..own } } else { own }
+                if written.attrs.storage.is_empty() { Param { storage: wanted.written_storage(), ..own } } else { own }
             });
             literal.ty.set(Some(self.m.function_type(Signature { params: self.m.collect(params), ..*own })));
         }

@@ -70,7 +70,7 @@ impl Sema {
                     entities.extend(params.iter().map(|param| Entity::Type(param.ty.canonical())))
                 }
                 // An instance is the same whatever the parameters of a function type are called.
-                Entity::Type(ty) => entities.push(Entity::Type(ty.canonical())),
+                Entity::Type(ty) => entities.push(Entity::Type(self.m.as_template_argument(ty))),
                 entity => entities.push(entity),
             }
         }

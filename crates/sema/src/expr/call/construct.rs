@@ -171,7 +171,9 @@ impl Sema {
         }
         self.use_function(scope, span, func)?;
         let (arguments, _) = self.pass_arguments(scope, span, func.signature(), None, arguments)?;
-        Ok(self.m.alloc(Call { callee: Callee::Direct(func, None), arguments }))
+        let callee = Callee::Direct(func, None);
+        let arguments = self.relax_arguments(scope, callee, arguments);
+        Ok(self.m.alloc(Call { callee, arguments }))
     }
 
     /// `this(…)` or `super(…)` in a constructor.

@@ -301,8 +301,7 @@ impl Sema {
             }
             _ => Callee::Direct(func, this),
         };
-        let arguments =
-            if let Callee::Direct(..) = callee { self.relax_arguments(scope, func, arguments) } else { arguments };
+        let arguments = self.relax_arguments(scope, callee, arguments);
         // A nested function with no `inout` parameter speaks of the `inout` of the function around it.
         let is_inherited = matches!(func.owner(), Some(Symbol::Func(_)))
             && this.is_none()

@@ -51,6 +51,16 @@ impl Sema {
     ) -> Match {
         let signature = func.signature();
         let level = self.match_signature(scope, signature, None, arguments);
+        // Among constructors, a string literal is as good a `const(string)` as a `string`.
+        let is_own_text = |(value, param): (&Expr, &Param)| {
+            matches!(value.kind, ExprKind::String(_)) && self.m.const_of(value.ty) == param.ty || value.ty == param.ty
+        };
+        if level == Match::Const
+            && signature.this == target
+            && arguments.values.iter().zip(signature.params).all(is_own_text)
+        {
+            return Match::Exact;
+        }
         if level == Match::None || signature.this == target {
             return level;
         }

@@ -111,7 +111,7 @@ impl Sema {
                     "the overloads disagree about the types of these `foreach` variables"
                 );
             }
-            return Ok(params.iter().map(|param| Param::of(param.ty, param.storage)).collect());
+            return Ok(params.iter().map(|param| Param::of(param.ty, param.written_storage())).collect());
         }
         let params = written.into_iter().map(|ty| Some(Param::of(ty?, Storage::REF))).collect::<Option<_>>();
         params.ok_or_else(|| {
@@ -191,8 +191,12 @@ impl Sema {
             self.unsafe_operation(scope, span, "the body of this `foreach`")?;
         }
         let delegate = self.function_value(scope, span, func)?;
-        self.mark_scoped(delegate);
         let code = call(self, delegate)?;
+        // Where `scope` is checked, an `opApply` must promise not to keep the body.
+        if !self.checks_scope() || !matches!(code.kind, ExprKind::Call(call) if call.signature().linkage != Linkage::C)
+        {
+            self.mark_scoped(delegate);
+        }
         if !code.ty.is(Basic::Int) {
             fail!(self, span, "bad-apply-result", "what runs a `foreach` must return `int`, not `{}`", code.ty);
         }
