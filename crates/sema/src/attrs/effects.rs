@@ -153,8 +153,8 @@ impl<'a> Effects<'a> {
         self.excusing(Storage::empty(), |walk| {
             for &stmt in stmts {
                 match stmt.kind {
-                    // A `scope(failure)` that never completes lets no exception past.
-                    StmtKind::Guard(GuardKind::Failure, handler) if walk.is_reachable => {
+                    // A guard that never completes lets no exception past.
+                    StmtKind::Guard(GuardKind::Failure | GuardKind::Exit, handler) if walk.is_reachable => {
                         if !walk.aside(handler)? {
                             walk.excused |= Storage::NOTHROW;
                         }

@@ -190,6 +190,7 @@ impl Sema {
         // What a `foreach` body has stored is a value already.
         let is_stored =
             matches!(value.kind, ExprKind::Var(var) if var.is(VarFlags::TEMPORARY) && var.is(VarFlags::NO_DESTROY));
+        let value = self.move_constructed(scope, value, ty)?;
         let value = self.isolated_result(scope, body.func, value, ty);
 
         if is_stored { self.convert(scope, value, ty) } else { self.pass_value(scope, value, ty) }
@@ -278,7 +279,9 @@ impl Sema {
 
 /// The local that `value` is, if it could be built where the caller wants the result.
 fn named_result(func: Func, value: Expr) -> Option<Var> {
-    let ExprKind::Var(var) = value.kind else { return None };
+    let (ExprKind::Var(var) | ExprKind::Move(Expr(&ExprData { kind: ExprKind::Var(var), .. }))) = value.kind else {
+        return None;
+    };
     let is_own = var.kind == VarKind::Local
         && var.owner() == Some(func.into())
         && !var.is_reference()

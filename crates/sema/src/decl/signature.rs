@@ -316,7 +316,12 @@ impl Sema {
     fn is_nested_in_pure(&self, func: Func) -> bool {
         let is_static = |owner: Symbol| owner.as_aggregate().is_some() && owner.has(Storage::STATIC);
         let mut around = func.ancestors().take_while(|&owner| !is_static(owner)).filter_map(Symbol::as_func);
+        let state = self.func_state(func);
+        // It may yet become a function pointer, which is nested in nothing.
+        let is_undecided = state.syntax.is_some_and(|syntax| syntax.kind == ast::FunctionKind::Lambda)
+            && !state.origin.scope.is(ScopeFlags::COMPILES);
         func.context.get() != Context::None
+            && !is_undecided
             && func.instance().is_none()
             && !self.func_state(func).origin.scope.is(ScopeFlags::DEBUG)
             && around.find(|&outer| self.func_state(outer).syntax.is_some()).is_some_and(|outer| {

@@ -12,6 +12,24 @@ impl Sema {
                 let is_static_field = matches!(operand, Operand::Symbol(Symbol::Var(var)) if var.kind == VarKind::Field)
                     && scope.is(ScopeFlags::COMPILE_TIME)
                     && !scope.is(ScopeFlags::UNEVALUATED);
+                if let Operand::Symbol(Symbol::Var(field)) = operand
+                    && let Some(owner) =
+                        field.owner().and_then(Symbol::as_aggregate).filter(|_| field.kind == VarKind::Field)
+                    && self.this_for(scope, span, owner)?.is_none()
+                    && !self
+                        .enclosing_this_type(scope)
+                        .and_then(Type::aggregate)
+                        .is_some_and(|own| own.derives_from(owner))
+                {
+                    fail!(
+                        self,
+                        span,
+                        "needs-this",
+                        "`{}` has an address only in an instance of `{}`",
+                        field.name,
+                        owner.name
+                    );
+                }
                 let value = match operand {
                     Operand::Symbol(Symbol::Var(var)) if var.has(Storage::LAZY) => {
                         return self.var_expr(scope, span, var);
@@ -183,9 +201,7 @@ impl Sema {
                 Ok(self.function_value(scope, span, func)?.ty)
             }
             Some(func)
-                if is_property
-                    && self.declared_signature(func)?.params.iter().any(|param| param.default.is_none())
-                    && callable.this().is_some() =>
+                if is_property && self.declared_signature(func)?.params.iter().any(|param| param.default.is_none()) =>
             {
                 Ok(self.to_value(scope, span, operand)?.ty)
             }

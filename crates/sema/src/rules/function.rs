@@ -319,7 +319,8 @@ impl Sema {
                 if other.has(Storage::FINAL)
                     && is_reachable
                     && self.declared_signature(other).is_ok_and(|theirs| {
-                        theirs.params == func.signature().params && theirs.this == func.signature().this
+                        let own = func.signature();
+                        theirs.params == own.params && theirs.result == own.result && self.is_covariant(theirs, own)
                     })
                 {
                     return Ok(true);

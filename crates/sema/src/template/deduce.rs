@@ -193,7 +193,7 @@ impl Sema {
         {
             (if have == pattern { Match::Exact } else { Match::Const }, shared - pattern)
         } else if have == pattern
-            || have.contains(pattern) && (pattern.contains(Qualifiers::SHARED) || have - pattern == Qualifiers::SHARED)
+            || have.contains(pattern) && (pattern == Qualifiers::SHARED || have - pattern == Qualifiers::SHARED)
         {
             (Match::Exact, have - pattern)
         } else if have.contains(pattern) || have.converts_to(pattern | shared) {

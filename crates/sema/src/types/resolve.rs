@@ -88,6 +88,15 @@ impl Sema {
                 .lookup_unless(scope, ty.span, name, |_, entity| entity == Entity::Symbol(hiding.symbol))?
                 .unwrap_or(operand);
         }
+        if let (Operand::Symbol(Symbol::Var(hiding)), Some(name)) = (operand, ty.as_identifier())
+            && hiding.kind == VarKind::Parameter
+            && scope.chain().any(|level| matches!(level.kind, ScopeKind::Arguments(_)))
+        {
+            // In `(Key, ref Key value) => …`, the first is a parameter's name, and hides nothing from the second.
+            operand = self
+                .lookup_unless(scope, ty.span, name, |level, _| matches!(level.kind, ScopeKind::Parameters(_)))?
+                .unwrap_or(operand);
+        }
         self.to_type(ty.span, operand)
     }
 

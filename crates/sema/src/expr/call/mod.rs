@@ -309,7 +309,9 @@ impl Sema {
         let reaches_inout = !is_inherited && signature.result.has_inout() && self.is_nested_in_inout(func);
         let result =
             if is_inherited { signature.result } else { self.call_result(span, signature, inout, reaches_inout)? };
-        Ok(self.after(effect, self.m.expr(span, result, ExprKind::Call(self.m.alloc(Call { callee, arguments })))))
+        let call = self.m.expr(span, result, ExprKind::Call(self.m.alloc(Call { callee, arguments })));
+        let gives_up_place = signature.attributes.contains(Storage::RVALUE | Storage::REF);
+        Ok(self.after(effect, if gives_up_place { self.m.expr(span, result, ExprKind::Move(call)) } else { call }))
     }
 
     /// Whether a call of `func` goes through a vtable.
