@@ -20,6 +20,7 @@ const SEVERITIES: [&str; 3] = ["error", "warning", "deprecation"];
 pub enum Mode {
     Check,
     Run,
+    RunWithLlvm,
     RunOptimised,
 }
 
@@ -31,7 +32,8 @@ pub fn run(martite: &Path, path: &Path, mode: Mode) -> Result<()> {
     compile.args(directives(&source, "flags").flat_map(|(_, flags)| flags.split_whitespace()));
     match mode {
         Mode::Check => check_diagnostics(&mut compile, path, &source),
-        Mode::Run => build_and_run(&mut compile, &source),
+        Mode::Run => build_and_run(compile.arg("-g"), &source),
+        Mode::RunWithLlvm => build_and_run(compile.args(["-g", "--backend=llvm"]), &source),
         Mode::RunOptimised => build_and_run(compile.arg("-O3"), &source),
     }
 }

@@ -46,6 +46,16 @@ pub struct Slot {
     pub var: Option<Var>,
 }
 
+/// One of the function's own variables, as a debugger needs to know it.
+#[derive(Clone, Copy)]
+pub struct Declared {
+    pub var: Var,
+    /// The address of its storage, unless that is in the function's frame.
+    pub address: Option<Value>,
+    /// The statement in which it can be seen. With none, the whole function.
+    pub scope: Span,
+}
+
 #[derive(Clone)]
 pub struct Block {
     pub instructions: Vec<Instruction>,
@@ -69,6 +79,8 @@ pub struct Function {
     pub params: Vec<Option<Value>>,
     /// The function's own variables that live in its frame, in no particular order.
     pub captured: Vec<Var>,
+    /// Parameters first, and no temporaries.
+    pub variables: Vec<Declared>,
     pub values: Vec<(Form, Origin)>,
     pub slots: Vec<Slot>,
     /// Some may be unreachable: see [`Function::live_blocks`].

@@ -55,7 +55,7 @@ pub struct Settings {
     /// By default they are kept only in unoptimised code.
     pub frame_pointers: Option<FramePointers>,
     pub verify: bool,
-    /// When set, line tables are emitted, with file names relative to this folder.
+    /// When set, DWARF is emitted, with file names relative to this folder.
     pub debug_directory: Option<String>,
 }
 

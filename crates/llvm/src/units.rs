@@ -4,7 +4,7 @@
 //! equal size. A small function that the object need not export has no home: each unit that calls it gets a private
 //! copy, which vanishes once it is inlined. Other small definitions are lent to the units that use them.
 
-use martite_machine::{Body, Definition, Inlining, Linkage, Mutability, ObjectId, Program, Symbol, Use};
+use martite_machine::{Body, Definition, Global, Inlining, Linkage, Mutability, ObjectId, Program, Symbol, Use};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Settings;
@@ -49,6 +49,7 @@ pub(crate) struct Graph<'a> {
     pub program: &'a Program,
     index_of: FxHashMap<Symbol, Index>,
     uses: Vec<Vec<(Index, Use)>>,
+    pub globals: FxHashMap<Symbol, &'a Global>,
     sizes: Vec<usize>,
 }
 
@@ -76,9 +77,11 @@ impl<'a> Graph<'a> {
         let size_of = |definition: &Definition| match &definition.body {
             Body::Function(function) => function.size(),
             Body::Data(data) => 1 + data.bytes.len() / 512,
+            Body::Taken(_) => unreachable!("another back end has it"),
         };
         let (uses, sizes) = (definitions.iter().map(uses_of).collect(), definitions.iter().map(size_of).collect());
-        Graph { program, index_of, uses, sizes }
+        let globals = program.debug.globals.iter().map(|global| (global.symbol, global)).collect();
+        Graph { program, index_of, globals, uses, sizes }
     }
 
     pub fn definition(&self, symbol: Symbol) -> Option<&'a Definition> {
@@ -193,6 +196,7 @@ impl Splitter<'_> {
                     Inlining::Never => false,
                     Inlining::Allowed => optimizes && inlined_size <= SMALL_FUNCTION,
                 },
+                Body::Taken(_) => false,
             };
         let facts = self.facts_mut(index);
         (facts.inlined_size, facts.is_small) = (inlined_size, is_small);

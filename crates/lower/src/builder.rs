@@ -22,6 +22,8 @@ pub(crate) struct Lowerer<'a> {
     pub size_form: Form,
     pub locals: FxHashMap<Var, Local>,
     pub scopes: Scopes,
+    /// The innermost statement that is a scope, unless that is the function's body.
+    pub visible_in: Span,
     /// What [`Op::OpenFrame`] gave, once something has needed it.
     pub frame: Option<Value>,
     /// The local that is built at the result's address.
@@ -57,6 +59,7 @@ impl<'a> Lowerer<'a> {
             size_form: form_of(model.size_t()),
             locals: FxHashMap::default(),
             scopes: Scopes::default(),
+            visible_in: Span::NONE,
             frame: None,
             named_result: None,
             has_result: None,

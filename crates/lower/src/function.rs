@@ -151,7 +151,7 @@ impl Lowerer<'_> {
                     let (storage, size) = (self.declare(var)?, self.checker.size_of(var.ty())?);
                     self.copy_bytes(storage, input.into(), size);
                 } else {
-                    self.locals.insert(var, Local::At(input.into()));
+                    self.place_local(var, Local::At(input.into()));
                 }
                 Ok(Some(input))
             }

@@ -16,7 +16,13 @@ impl Lowerer<'_> {
 
     fn scope(&mut self, whole: Stmt, statements: &[Stmt]) -> Checked<()> {
         let depth = self.scopes.depth();
+        let is_body = self.body.is_some_and(|body| body.statement.span == whole.span);
+        let outer = self.visible_in;
+        if !is_body && !whole.span.is_none() {
+            self.visible_in = whole.span;
+        }
         statements.iter().try_for_each(|&statement| self.statement(statement))?;
+        self.visible_in = outer;
         self.at(whole.span.last_byte(), |cx| cx.leave_scopes(depth))
     }
 

@@ -1,6 +1,6 @@
 //! Where variables live, and the chain of frames that leads to those of outer functions.
 
-use martite_ir::{Address, Form, Op, Value, enclosing_function, storage_type};
+use martite_ir::{Address, Declared, Form, Op, Value, enclosing_function, storage_type};
 use martite_model::{Checked, Context, Expr, Func, Storage, Symbol, Var, VarFlags};
 
 use crate::builder::{ENTRY, Lowerer};
@@ -28,9 +28,17 @@ impl Lowerer<'_> {
             } else {
                 Local::At(self.slot_for(storage_type(self.model, var), Some(var))?)
             };
-            self.locals.insert(var, local);
+            self.place_local(var, local);
         }
         self.storage(var)
+    }
+
+    pub(crate) fn place_local(&mut self, var: Var, local: Local) {
+        self.locals.insert(var, local);
+        if !var.is(VarFlags::TEMPORARY) {
+            let address = if let Local::At(address) = local { Some(address.base) } else { None };
+            self.function.variables.push(Declared { var, address, scope: self.visible_in });
+        }
     }
 
     pub(crate) fn declare_with(&mut self, var: Var, value: Value) -> Checked<()> {

@@ -22,6 +22,7 @@ pub fn fold_identical(program: &mut Program) {
                 matches!(definition.linkage, Linkage::Mergeable | Linkage::Private) && definition.section.is_none()
             }
             Body::Data(_) => definition.linkage == Linkage::Literal,
+            Body::Taken(_) => false,
         };
         if is_foldable {
             let alike = by_hash.entry(FxBuildHasher.hash_one(&definition.body)).or_default();

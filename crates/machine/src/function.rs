@@ -1,8 +1,6 @@
 //! Functions: blocks of instructions over a table of values.
 
-use std::sync::Arc;
-
-use crate::{Instruction, Signature, Symbol, Terminator, Type};
+use crate::{Call, Instruction, Position, Signature, Source, Symbol, Terminator, Type};
 
 /// An entry in a function's table of values. The parameters come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,21 +26,6 @@ pub enum ValueKind {
     /// The address of a symbol that is not thread-local.
     Symbol(Symbol),
     Undefined,
-}
-
-/// A place in the function's source file. Line 0 means none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Position {
-    pub line: u32,
-    pub column: u32,
-}
-
-/// What a debugger shows for a function.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Source {
-    pub name: String,
-    pub file: Arc<str>,
-    pub line: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -98,6 +81,11 @@ impl Function {
 
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         self.blocks.iter().flat_map(|block| block.instructions.iter().map(|(instruction, _)| instruction))
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.instructions()
+            .filter_map(|instruction| if let Instruction::Call(call) = instruction { Some(&**call) } else { None })
     }
 
     /// The number of instructions and terminators.

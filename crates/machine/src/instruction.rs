@@ -307,7 +307,7 @@ impl Instruction {
         }
     }
 
-    pub fn operands(&self) -> SmallVec<[Value; 6]> {
+    pub fn for_each_operand(&self, mut visit: impl FnMut(Value)) {
         use Instruction::*;
         let values: &[Value] = match *self {
             Load { address, .. } => &[address.base],
@@ -324,14 +324,19 @@ impl Instruction {
             StartVariadic { record } => &[record],
             ThreadLocal { .. } | Fence { .. } | Landing { .. } | Selector { .. } => &[],
             Call(ref call) => {
-                let mut values = call.arguments.clone();
                 if let Callee::Indirect(pointer) = call.callee {
-                    values.push(pointer);
+                    visit(pointer);
                 }
-                return values;
+                &call.arguments
             }
         };
-        SmallVec::from_slice(values)
+        values.iter().copied().for_each(visit);
+    }
+
+    pub fn operands(&self) -> SmallVec<[Value; 6]> {
+        let mut operands = SmallVec::new();
+        self.for_each_operand(|value| operands.push(value));
+        operands
     }
 
     pub fn unwind(&self) -> Option<BlockId> {

@@ -5,6 +5,7 @@
 //! merges after a branch, lives in a stack slot.
 
 mod builder;
+mod debug;
 mod fold;
 mod function;
 mod instruction;
@@ -15,13 +16,18 @@ mod types;
 mod verify;
 
 pub use builder::FunctionBuilder;
+pub use debug::{
+    DebugInfo, Encoding, Field, Global, Position, RecordKind, Scope, Source, SourceType, TypeId, Variable,
+};
 pub use fold::fold_identical;
-pub use function::{Block, BlockId, Function, FunctionAttributes, Inlining, Position, Source, Value, ValueKind};
+pub use function::{Block, BlockId, Function, FunctionAttributes, Inlining, Value, ValueKind};
 pub use instruction::{
     Access, Address, AtomicOp, BinaryOp, Call, Callee, Comparison, Conversion, InlineAssembly, InlineLlvm, Instruction,
     Ordering, Terminator, UnaryOp,
 };
-pub use program::{Body, Data, Definition, Linkage, Mutability, ObjectId, Program, Relocation, Startup, Use};
+pub use program::{
+    Body, CodeGenerator, Data, Definition, Linkage, Mutability, ObjectId, Program, Relocation, Startup, Ticket, Use,
+};
 pub use symbol::{Symbol, SymbolKind, SymbolTable};
 pub use types::{Lane, Parameter, Passing, Signature, Type};
-pub use verify::{Malformed, verify};
+pub use verify::{Malformed, verify, verify_function};

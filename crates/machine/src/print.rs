@@ -57,6 +57,7 @@ impl Display for Definition {
         match &self.body {
             Body::Function(function) => write!(f, "{function}"),
             Body::Data(data) => write!(f, "{data}"),
+            Body::Taken(_) => writeln!(f, ": compiled"),
         }
     }
 }

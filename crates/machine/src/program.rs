@@ -1,6 +1,6 @@
 //! A whole compilation: definitions, their linkage, and the objects that they belong to.
 
-use crate::{Callee, Function, Instruction, Symbol, ValueKind};
+use crate::{Callee, DebugInfo, Function, Instruction, Symbol, SymbolTable, ValueKind};
 
 /// One of the object files that a program becomes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,6 +51,16 @@ pub struct Data {
 pub enum Body {
     Function(Box<Function>),
     Data(Data),
+    /// A function that a [`CodeGenerator`] has taken. Only that knows what it uses.
+    Taken(Ticket),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Ticket(pub u32);
+
+/// A back end that compiles each function as soon as it is complete.
+pub trait CodeGenerator {
+    fn take(&mut self, symbol: Symbol, function: Box<Function>) -> Ticket;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -89,6 +99,8 @@ pub struct Program {
     pub definitions: Vec<Definition>,
     pub constructors: Vec<Startup>,
     pub destructors: Vec<Startup>,
+    pub symbols: SymbolTable,
+    pub debug: DebugInfo,
 }
 
 impl Definition {
@@ -96,11 +108,44 @@ impl Definition {
         Definition { symbol, linkage, owner: None, hidden: false, retained: false, section: None, body }
     }
 
+    /// If it is a function, gives its body away.
+    pub fn hand_to(&mut self, generator: &mut dyn CodeGenerator) {
+        self.body = match std::mem::replace(&mut self.body, Body::Taken(Ticket(0))) {
+            Body::Function(function) => Body::Taken(generator.take(self.symbol, function)),
+            other => other,
+        };
+    }
+
+    /// Replaces a function's own symbol and each that it mentions.
+    pub fn rename_symbols(&mut self, mut rename: impl FnMut(Symbol) -> Symbol) {
+        let Body::Function(function) = &mut self.body else { return };
+        let mut replace = |symbol: &mut Symbol| *symbol = rename(*symbol);
+        function.personality.iter_mut().chain([&mut self.symbol]).for_each(&mut replace);
+        for (_, kind) in &mut function.values {
+            if let ValueKind::Symbol(symbol) = kind {
+                replace(symbol);
+            }
+        }
+        for (instruction, _) in function.blocks.iter_mut().flat_map(|block| &mut block.instructions) {
+            match instruction {
+                Instruction::Call(call) => {
+                    if let Callee::Direct(symbol) = &mut call.callee {
+                        replace(symbol);
+                    }
+                }
+                Instruction::ThreadLocal { symbol, .. } | Instruction::Selector { symbol, .. } => replace(symbol),
+                Instruction::Landing { catches, .. } => catches.iter_mut().for_each(&mut replace),
+                _ => {}
+            }
+        }
+    }
+
     /// Reports each mention of a symbol, in a fixed order.
     pub fn for_each_use(&self, mut report: impl FnMut(Symbol, Use)) {
         let function = match &self.body {
             Body::Data(data) => return data.relocations.iter().for_each(|it| report(it.target, Use::Address)),
             Body::Function(function) => function,
+            Body::Taken(_) => return,
         };
         if let Some(personality) = function.personality {
             report(personality, Use::Address);

@@ -64,7 +64,7 @@ impl Hash for Symbol {
 }
 
 /// Gives each name one [`Symbol`]. Symbols last for the whole run.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct SymbolTable {
     by_name: FxHashMap<&'static str, Symbol>,
 }
@@ -80,6 +80,11 @@ impl SymbolTable {
         let symbol = Symbol(Box::leak(Box::new(SymbolData { name, index, kind, optional: AtomicBool::new(false) })));
         self.by_name.insert(name, symbol);
         symbol
+    }
+
+    /// Every symbol's index is below this.
+    pub fn count(&self) -> usize {
+        self.by_name.len()
     }
 
     /// A new symbol whose name is `stem` and a number.

@@ -40,6 +40,7 @@ pub fn verify(program: &Program) -> Result<(), Malformed> {
         let verdict = match (&definition.body, symbol.kind()) {
             _ if !defined.insert(symbol) => Err("it is defined twice".into()),
             (Body::Function(function), SymbolKind::Function) => verify_function(function),
+            (Body::Taken(_), SymbolKind::Function) => Ok(()),
             (Body::Data(data), SymbolKind::Data | SymbolKind::ThreadLocal) => verify_data(data),
             _ => Err("its body is not of its symbol's kind".into()),
         };
@@ -55,7 +56,7 @@ fn verify_data(data: &Data) -> Verdict {
     require(data.relocations.iter().all(|it| it.offset < data.size), || "a relocation lies outside it".into())
 }
 
-fn verify_function(function: &Function) -> Verdict {
+pub fn verify_function(function: &Function) -> Verdict {
     let mut defined = vec![false; function.values.len()];
     for &result in function.instructions().flat_map(Instruction::results) {
         let first = !std::mem::replace(&mut defined[result.0 as usize], true);

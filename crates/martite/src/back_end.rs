@@ -3,16 +3,17 @@
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::thread::JoinHandle;
 
 use martite_link::{Input, Link, Linker, Member, Product, Scratch};
-use martite_llvm::{Compiled, Llvm, Relocation, Settings, Target, TargetRequest};
+use martite_llvm::{Compiled, Relocation};
+use martite_machine::CodeGenerator;
 
 use crate::Failure;
+use crate::code_generation::CodeGeneration;
 use crate::command::{Command, Goal};
 use crate::front_end::Translation;
 use crate::outputs::{self, Claims};
-use crate::runtime::{self, Runtime};
+use crate::runtime::Runtime;
 
 /// What the C library needs to serve druntime.
 const SYSTEM_LIBRARIES: [&str; 4] = ["-lrt", "-ldl", "-lpthread", "-lm"];
@@ -21,8 +22,7 @@ const IMAGE_REGISTRATION: &str = "ldc_rt.dso.o";
 
 pub struct BackEnd {
     command: &'static Command,
-    /// LLVM loads while the checker works.
-    llvm: Option<JoinHandle<Result<(Llvm, Target), String>>>,
+    generation: Option<CodeGeneration>,
 }
 
 /// A form of object: its extension, whether it is wanted, and its contents unless it is the object file itself.
@@ -30,22 +30,20 @@ type Form = (&'static str, bool, Option<fn(&Compiled) -> &[u8]>);
 
 impl BackEnd {
     pub fn start(command: &'static Command, runtime: &Result<Runtime, String>) -> BackEnd {
-        let library = runtime::llvm_library(runtime);
-        let load = move || {
-            let llvm = Llvm::load(&library?)?;
-            let (triple, cpu) = (command.options.target.triple.clone(), command.cpu.clone());
-            let target = llvm.target(&TargetRequest { triple, cpu, features: command.features.clone() })?;
-            Ok((llvm, target))
-        };
         let generates_code = command.goal != Goal::Check && (!command.sources.is_empty() || command.options.add_main);
-        BackEnd { command, llvm: generates_code.then(|| std::thread::spawn(load)) }
+        BackEnd { command, generation: generates_code.then(|| CodeGeneration::start(command, runtime)) }
+    }
+
+    pub fn generator(&mut self) -> Option<&mut dyn CodeGenerator> {
+        self.generation.as_mut()?.generator()
     }
 
     /// Gives the exit status.
     pub fn finish(mut self, translation: Translation) -> Result<i32, Failure> {
         let command = self.command;
         self.claim_outputs(&translation)?;
-        let mut objects = self.generate(&translation).map_err(report_assembly_errors)?;
+        let generated = self.generation.take().map(|generation| generation.finish(translation.program));
+        let mut objects = generated.transpose().map_err(report_assembly_errors)?.unwrap_or_default();
         // Merging can fail, so it comes before anything is written.
         if !command.links() {
             for object in objects.iter_mut().filter(|object| !object.units.is_empty()) {
@@ -105,27 +103,6 @@ impl BackEnd {
         }
         let mut claims = Claims::new(translation.files_read.iter().chain(&command.binaries));
         files.iter().try_for_each(|file| claims.claim(file))
-    }
-
-    fn generate(&mut self, translation: &Translation) -> Result<Vec<Compiled>, String> {
-        let command = self.command;
-        let Some(loading) = self.llvm.take() else { return Ok(Vec::new()) };
-        // Unloading LLVM would only take time.
-        let (llvm, target) = Box::leak(Box::new(loading.join().map_err(|_| "LLVM did not load")??));
-        let working_folder = || std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned();
-        let settings = Settings {
-            optimization: command.optimization,
-            outputs: command.outputs,
-            relocation: command.relocation.unwrap_or_default(),
-            for_executable: command.goal == Goal::Executable,
-            units_can_be_merged: command.platform()?.is_host(),
-            frame_pointers: command.frame_pointers,
-            verify: !command.skips_verifier,
-            debug_directory: command.debug_info.then(working_folder),
-        };
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        let threads = command.threads.filter(|&count| count != 0).unwrap_or_else(cores);
-        martite_llvm::compile(llvm, target, &settings, translation.program, threads)
     }
 
     fn linker(&self) -> Linker {

@@ -28,6 +28,12 @@ pub enum Goal {
     Executable,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Backend {
+    X64,
+    Llvm,
+}
+
 /// Run-time checks that were switched one by one, which overrides `-release`.
 #[derive(Debug, Default)]
 pub struct CheckSwitches {
@@ -86,6 +92,8 @@ pub struct Command {
     pub cpu: String,
     pub features: Vec<String>,
     pub optimization: Optimization,
+    /// Chosen by `settle`, if no flag does.
+    pub backend: Option<Backend>,
     pub debug_info: bool,
     pub skips_verifier: bool,
     pub relocation: Option<Relocation>,
@@ -133,6 +141,12 @@ impl Command {
         Platform::new(self.triple.as_deref(), self.architecture.as_deref())
     }
 
+    pub fn thread_count(&self) -> usize {
+        self.threads
+            .filter(|&count| count != 0)
+            .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+    }
+
     pub fn links(&self) -> bool {
         matches!(self.goal, Goal::Executable | Goal::SharedLibrary)
     }
@@ -153,6 +167,7 @@ impl Command {
         if self.links() && !platform.is_host() {
             return Err(format!("cannot link for `{}`; compile with -c and link with its own tools", platform.triple));
         }
+        self.settle_backend(&platform)?;
         self.relocation.get_or_insert(platform.default_relocation());
         self.options.target = platform.describe(&self.cpu, &self.features);
         let versions = platform.predefined_versions(self);
@@ -189,6 +204,19 @@ impl Command {
             return Err("-run needs an executable, which the other flags rule out".into());
         }
         Ok(())
+    }
+
+    fn settle_backend(&mut self, platform: &Platform) -> Result<(), String> {
+        let only_objects = Outputs { object: true, ..Outputs::default() };
+        // It uses SSE2 and the x87, so it cannot do without a feature.
+        let fits_x64 = platform.is_host()
+            && self.optimization == Optimization::None
+            && self.outputs == only_objects
+            && !self.features.iter().any(|feature| feature.starts_with('-'));
+        match self.backend.get_or_insert(if fits_x64 { Backend::X64 } else { Backend::Llvm }) {
+            Backend::X64 if !fits_x64 => Err("--backend=x64 only makes unoptimised objects for x86-64 Linux".into()),
+            _ => Ok(()),
+        }
     }
 
     fn settle_checks(&mut self) {

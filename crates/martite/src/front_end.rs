@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use martite_diagnostics::{Diagnostic, RenderOptions, Severity, SourceMap};
 use martite_llvm::Optimization;
-use martite_machine::Program;
+use martite_machine::{CodeGenerator, Program};
 use martite_model::{Checked, Checker, Evaluator, Model, Module, Reported};
 use martite_native::{Output, Settings};
 use martite_sema::Sema;
@@ -19,7 +19,7 @@ const DEFAULT_ERROR_LIMIT: usize = 20;
 
 /// What the sources came to. Nothing large in it is ever freed, since the process is about to end.
 pub struct Translation {
-    pub program: &'static Program,
+    pub program: &'static mut Program,
     /// For each object, the module that gives it its name.
     pub objects: Vec<ModuleName>,
     /// Those of `pragma(lib)`.
@@ -27,7 +27,7 @@ pub struct Translation {
     pub files_read: Vec<PathBuf>,
 }
 
-pub fn translate(command: &'static Command) -> Result<Translation, Failure> {
+pub fn translate(command: &'static Command, generator: Option<&mut dyn CodeGenerator>) -> Result<Translation, Failure> {
     if command.verbose {
         describe_configuration(command);
     }
@@ -41,7 +41,7 @@ pub fn translate(command: &'static Command) -> Result<Translation, Failure> {
     }
     let Output { program, libraries } = match command.goal {
         Goal::Check => Output::default(),
-        _ => emit(sema, evaluator, command)?,
+        _ => emit(sema, evaluator, command, generator)?,
     };
     let mut roots = sema.root_modules();
     if command.single_object || command.goal == Goal::Check {
@@ -63,7 +63,12 @@ pub fn translate(command: &'static Command) -> Result<Translation, Failure> {
     })
 }
 
-fn emit(sema: &mut Sema, evaluator: &dyn Evaluator, command: &Command) -> Checked<Output> {
+fn emit(
+    sema: &mut Sema,
+    evaluator: &dyn Evaluator,
+    command: &Command,
+    generator: Option<&mut dyn CodeGenerator>,
+) -> Checked<Output> {
     let has_other_inputs = !command.binaries.is_empty() || !command.linking.arguments.is_empty();
     let settings = Settings {
         single_object: command.single_object,
@@ -72,7 +77,8 @@ fn emit(sema: &mut Sema, evaluator: &dyn Evaluator, command: &Command) -> Checke
         debug_info: command.debug_info,
         readable: command.outputs.ir,
     };
-    let output = martite_native::emit(sema, evaluator, settings)?;
+    let generator = generator.filter(|_| !command.dumps_machine_ir).map(|generator| generator as _);
+    let output = martite_native::emit(sema, evaluator, settings, generator)?;
     // The checker recovers from an error in a body, so emission can succeed in spite of one.
     if sema.error_count() != 0 {
         return Err(Reported);

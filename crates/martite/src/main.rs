@@ -1,6 +1,7 @@
 //! The driver: reads the command line, runs the phases in order, and gives the exit status.
 
 mod back_end;
+mod code_generation;
 mod command;
 mod configuration;
 mod flags;
@@ -108,7 +109,7 @@ fn build(mut command: Command) -> Result<i32, Failure> {
     let runtime = Runtime::find(command.runtime.as_deref());
     command.settle(&runtime)?;
     let command: &'static Command = Box::leak(Box::new(command));
-    let back_end = back_end::BackEnd::start(command, &runtime);
-    let translation = front_end::translate(command)?;
+    let mut back_end = back_end::BackEnd::start(command, &runtime);
+    let translation = front_end::translate(command, back_end.generator())?;
     back_end.finish(translation)
 }

@@ -67,7 +67,7 @@ impl Emitter<'_> {
                     return Err(self.error("unsupported-attribute", "`@callingConvention` is not supported"));
                 }
                 (_, Body::Function(function)) => apply_to_function(&mut function.attributes, name, first, second),
-                (_, Body::Data(_)) => {}
+                (_, Body::Data(_) | Body::Taken(_)) => {}
             }
         }
         Ok(())

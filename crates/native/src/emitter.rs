@@ -2,9 +2,8 @@
 
 use std::collections::VecDeque;
 use std::rc::Rc;
-use std::sync::Arc;
 
-use martite_machine::{Body, Definition, Linkage, ObjectId, Program, Symbol, SymbolKind, SymbolTable};
+use martite_machine::{Body, CodeGenerator, Definition, Linkage, ObjectId, Program, Symbol, SymbolKind, SymbolTable};
 use martite_model::{
     Aggregate, Checked, Checker, Diagnostic, Evaluator, Func, Model, Module, Reported, Span, Type, TypeKind, Var,
 };
@@ -13,6 +12,7 @@ use rustc_hash::FxHashMap;
 use crate::Settings;
 use crate::abi::Shape;
 use crate::data::Pointer;
+use crate::debug::Descriptions;
 use crate::function::FrameLayout;
 use crate::item::{Home, Identity, Item};
 use crate::target::Target;
@@ -40,7 +40,7 @@ pub(crate) struct Memo {
     /// Instances of druntime's hooks, by name and by the types that they were chosen for.
     pub hooks: FxHashMap<(&'static str, Vec<Type>), Func>,
     pub runtime_classes: FxHashMap<&'static str, Aggregate>,
-    pub files: FxHashMap<&'static str, Arc<str>>,
+    pub descriptions: Descriptions,
 }
 
 pub(crate) struct Emitter<'a> {
@@ -56,6 +56,7 @@ pub(crate) struct Emitter<'a> {
     pub memo: Memo,
     /// The construct being translated, at which errors point.
     pub span: Span,
+    generator: Option<&'a mut dyn CodeGenerator>,
     named: FxHashMap<Item, Symbol>,
     queue: VecDeque<Job>,
     /// Definitions that wait until something refers to their symbol, under whatever declaration.
@@ -68,7 +69,12 @@ pub(crate) struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(checker: &'a mut dyn Checker, evaluator: &'a dyn Evaluator, settings: Settings) -> Self {
+    pub fn new(
+        checker: &'a mut dyn Checker,
+        evaluator: &'a dyn Evaluator,
+        settings: Settings,
+        generator: Option<&'a mut dyn CodeGenerator>,
+    ) -> Self {
         let model = checker.model();
         Emitter {
             checker,
@@ -81,6 +87,7 @@ impl<'a> Emitter<'a> {
             objects: FxHashMap::default(),
             memo: Memo::default(),
             span: Span::NONE,
+            generator,
             named: FxHashMap::default(),
             queue: VecDeque::new(),
             dormant: FxHashMap::default(),
@@ -179,11 +186,17 @@ impl<'a> Emitter<'a> {
         {
             self.apply_attributes(declaration, &mut definition)?;
         }
+        if let (Item::Global(var), true) = (item, self.settings.debug_info) {
+            self.describe_global(var, symbol)?;
+        }
         self.define(definition)
     }
 
     /// Of two definitions of one symbol, the stronger stays.
-    pub fn define(&mut self, definition: Definition) -> Checked<()> {
+    pub fn define(&mut self, mut definition: Definition) -> Checked<()> {
+        if let Some(generator) = &mut self.generator {
+            definition.hand_to(*generator);
+        }
         let definitions = &mut self.program.definitions;
         let index = *self.defined.entry(definition.symbol).or_insert(definitions.len());
         match (definitions.get(index).map(|earlier| earlier.linkage), definition.linkage) {
@@ -204,7 +217,8 @@ impl<'a> Emitter<'a> {
                 self.program.definitions[index].owner.get_or_insert(object);
             }
         }
-        self.program
+        self.program.debug.types = self.memo.descriptions.types.into();
+        Program { symbols: self.symbols, ..self.program }
     }
 
     /// Whether the runtime has a use for `ModuleInfo` or `TypeInfo_Class`.

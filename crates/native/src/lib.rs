@@ -4,13 +4,14 @@
 mod abi;
 mod attributes;
 mod data;
+mod debug;
 mod emitter;
 mod function;
 mod item;
 mod modules;
 mod target;
 
-use martite_machine::Program;
+use martite_machine::{CodeGenerator, Program};
 use martite_model::{Checked, Checker, Evaluator};
 
 use emitter::Emitter;
@@ -22,7 +23,7 @@ pub struct Settings {
     /// Only the runtime's libraries will be linked with it, so D code that it does not reach itself is never needed.
     pub is_whole_program: bool,
     pub optimizes: bool,
-    /// Record source positions.
+    /// Describe source positions, variables and types.
     pub debug_info: bool,
     /// Record parameters' names.
     pub readable: bool,
@@ -37,8 +38,14 @@ pub struct Output {
 }
 
 /// Checks what is reachable and not yet checked, so it can report any error that the checker can.
-pub fn emit(checker: &mut dyn Checker, evaluator: &dyn Evaluator, settings: Settings) -> Checked<Output> {
-    let mut output = Emitter::new(checker, evaluator, settings).emit_modules()?;
+/// A `generator` is given each function as soon as it is complete.
+pub fn emit<'a>(
+    checker: &'a mut dyn Checker,
+    evaluator: &'a dyn Evaluator,
+    settings: Settings,
+    generator: Option<&'a mut dyn CodeGenerator>,
+) -> Checked<Output> {
+    let mut output = Emitter::new(checker, evaluator, settings, generator).emit_modules()?;
     // Unoptimised code keeps each instance, so that a stack trace names the right one.
     if settings.optimizes {
         martite_machine::fold_identical(&mut output.program);

@@ -66,6 +66,11 @@ impl UnitWriter<'_> {
             put!(self.out, "<{{ {} }}> <{{ {} }}>", fields.types, fields.values);
         }
         self.write_section(definition, placement, ", ", family);
-        put!(self.out, ", align {}\n", data.align);
+        put!(self.out, ", align {}", data.align);
+        let global = self.graph.globals.get(&definition.symbol).filter(|_| placement != Placement::AvailableExternally);
+        if let (Some(metadata), Some(global)) = (&mut self.metadata, global) {
+            put!(self.out, ", !dbg !{}", metadata.global(global));
+        }
+        self.out.push('\n');
     }
 }

@@ -51,7 +51,8 @@ pub(super) struct FunctionWriter<'w, 'a> {
     pub function: &'a Function,
     operands: Vec<Operand<'a>>,
     temporaries: u32,
-    scope: Option<Node>,
+    /// By the scopes of the function's source. Empty if it is not described.
+    scopes: Vec<Node>,
     location: Option<(Position, Node)>,
 }
 
@@ -91,13 +92,13 @@ impl<'a> UnitWriter<'a> {
         if let Some(personality) = function.personality.map(|symbol| self.name(symbol)) {
             put!(self.out, " personality ptr {personality}");
         }
-        let scope = self.line_tables.as_mut().zip(function.source.as_ref());
-        let scope = scope.map(|(tables, source)| tables.function(source, name.text));
-        if let Some(scope) = scope {
+        let described = self.metadata.as_mut().zip(function.source.as_ref());
+        let scopes = described.map(|(metadata, source)| metadata.function(source, name.text)).unwrap_or_default();
+        if let Some(scope) = scopes.first() {
             put!(self.out, " !dbg !{scope}");
         }
         self.out.push_str(" {\n");
-        FunctionWriter { unit: self, function, operands, temporaries: 0, scope, location: None }.write_blocks();
+        FunctionWriter { unit: self, function, operands, temporaries: 0, scopes, location: None }.write_blocks();
         self.out.push_str("}\n");
     }
 
@@ -160,11 +161,26 @@ impl<'a> FunctionWriter<'_, 'a> {
         self.unit.out.push('\n');
     }
 
-    fn move_to(&mut self, position: Position) {
-        if let (Some(scope), Some(tables)) = (self.scope, &mut self.unit.line_tables)
-            && self.location.is_none_or(|(current, _)| current != position)
-        {
-            self.location = Some((position, tables.location(scope, position)));
+    /// A call must have a location, but other code before the first line is best left to the prologue.
+    fn move_to(&mut self, mut position: Position, needs_location: bool) {
+        let (Some(source), Some(metadata)) = (&self.function.source, &mut self.unit.metadata) else { return };
+        if position.line == 0 && needs_location {
+            position.line = source.line;
+        }
+        if position.line == 0 {
+            self.location = None;
+        } else if self.location.is_none_or(|(current, _)| current != position) {
+            self.location =
+                Some((position, metadata.location(self.scopes[source.scope_at(position) as usize], position)));
+        }
+    }
+
+    /// Writes records that belong to the instruction after them.
+    fn declare_variables(&mut self) {
+        let (Some(source), Some(metadata)) = (&self.function.source, &mut self.unit.metadata) else { return };
+        for (variable, number) in source.variables.iter().zip(1..) {
+            let description = metadata.variable(source, variable, number, self.scopes[variable.scope as usize]);
+            put!(self.unit.out, "#dbg_declare(ptr {}, {description})\n", self.operands[variable.slot.0 as usize]);
         }
     }
 
@@ -178,12 +194,13 @@ impl<'a> FunctionWriter<'_, 'a> {
                         put!(self.unit.out, "{operand} = alloca [{size} x i8], align {align}\n");
                     }
                 }
+                self.declare_variables();
             }
             for (instruction, position) in &block.instructions {
-                self.move_to(*position);
+                self.move_to(*position, matches!(instruction, Instruction::Call(_)));
                 self.write_instruction(instruction);
             }
-            self.move_to(block.terminator.1);
+            self.move_to(block.terminator.1, false);
             self.write_terminator(&block.terminator.0);
         }
     }

@@ -20,7 +20,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::units::{Graph, Placement, Unit};
 use crate::{FramePointers, Optimization, Relocation, Settings, Target};
-use debug::LineTables;
+use debug::Metadata;
 use spelling::{Escaped, Name, ParameterTypes, Results};
 
 struct UnitWriter<'a> {
@@ -34,7 +34,7 @@ struct UnitWriter<'a> {
     appended: FxHashSet<String>,
     /// The signature of the first call to each symbol, which a declaration then takes.
     called_as: FxHashMap<Symbol, &'a Signature>,
-    line_tables: Option<LineTables>,
+    metadata: Option<Metadata<'a>>,
     /// Sets promoted names apart from those of other objects.
     object_key: u64,
 }
@@ -50,10 +50,9 @@ pub(crate) fn write_unit(graph: &Graph<'_>, unit: &Unit, target: &Target, settin
         appendix: String::new(),
         appended: FxHashSet::default(),
         called_as: FxHashMap::default(),
-        line_tables: settings
-            .debug_directory
-            .as_deref()
-            .map(|folder| LineTables::new(name, folder, settings.optimizes())),
+        metadata: settings.debug_directory.as_deref().map(|folder| {
+            Metadata::new(&graph.program.debug.types, target.pointer_size, name, folder, settings.optimizes())
+        }),
         object_key: FxBuildHasher.hash_one(name),
     };
     put!(writer.out, "source_filename = \"{}\"\n", Escaped(name.as_bytes()));
@@ -64,6 +63,7 @@ pub(crate) fn write_unit(graph: &Graph<'_>, unit: &Unit, target: &Target, settin
         match &definition.body {
             Body::Function(function) => writer.write_function(definition, placement, function),
             Body::Data(data) => writer.write_data(definition, placement, data),
+            Body::Taken(_) => unreachable!("another back end has it"),
         }
     }
     writer.write_declarations();
@@ -252,8 +252,8 @@ impl<'a> UnitWriter<'a> {
         let flags = [
             (is_position_independent, "i32 8, !\"PIC Level\", i32 2"),
             (is_position_independent && settings.for_executable, "i32 7, !\"PIE Level\", i32 2"),
-            (self.line_tables.is_some(), "i32 7, !\"Dwarf Version\", i32 4"),
-            (self.line_tables.is_some(), "i32 2, !\"Debug Info Version\", i32 3"),
+            (self.metadata.is_some(), "i32 7, !\"Dwarf Version\", i32 4"),
+            (self.metadata.is_some(), "i32 2, !\"Debug Info Version\", i32 3"),
         ];
         let mut list = Vec::new();
         for (index, (_, flag)) in flags.iter().enumerate().filter(|(_, (applies, _))| *applies) {
@@ -261,8 +261,8 @@ impl<'a> UnitWriter<'a> {
             list.push(format!("!{index}"));
         }
         put!(self.out, "!llvm.module.flags = !{{{}}}\n", list.join(", "));
-        if let Some(line_tables) = &self.line_tables {
-            self.out.push_str(line_tables.text());
+        if let Some(metadata) = self.metadata.take() {
+            self.out.push_str(&metadata.finish());
         }
     }
 

@@ -7,7 +7,7 @@ use martite_model::{BoundsChecks, CheckAction, Previews, Strictness};
 
 use super::Takes::{Joined, Optional, Rest, Switch, Value};
 use super::{Flag, Outcome, Takes};
-use crate::command::{Action, Command, Goal};
+use crate::command::{Action, Backend, Command, Goal};
 
 const fn flag(spelling: &'static str, help: &'static str, takes: Takes) -> Flag {
     Flag { spelling, help, takes }
@@ -115,6 +115,8 @@ const CODE: &[Flag] = &[
         &[("pic", Some(Relocation::PositionIndependent)), ("static", Some(Relocation::Static)), ("default", None)]))),
     flag("frame-pointer=all|non-leaf|none", "Which functions keep a frame pointer", Value(|c, v| choose(&mut c.frame_pointers, v,
         &[("all", FramePointers::All), ("non-leaf", FramePointers::NonLeaf), ("none", FramePointers::None)]))),
+    flag("backend=x64|llvm", "What generates code; by default x64 for unoptimised x86-64 Linux", Value(|c, v| choose(&mut c.backend, v,
+        &[("x64", Backend::X64), ("llvm", Backend::Llvm)]))),
     flag("disable-verify", "Do not verify LLVM's IR", Switch(|c, on| c.skips_verifier = on)),
 ];
 

@@ -2,8 +2,8 @@
 
 use martite_ir::{self as ir, Op};
 use martite_machine::{
-    self as machine, AtomicOp, Callee, Comparison, FunctionBuilder, Instruction, Ordering, Parameter, Passing,
-    Position, Source, Symbol, Type, Value,
+    self as machine, AtomicOp, Callee, Comparison, FunctionBuilder, Instruction, Ordering, Parameter, Passing, Symbol,
+    Type, Value,
 };
 use martite_model::{
     self as model, Asm, BoundsChecks, Checked, Context, Func, FuncKind, Linkage, Span, Storage, TypeKind,
@@ -97,7 +97,7 @@ impl Emitter<'_> {
     }
 
     /// Where code stands in a file. For the text of a mixin, that is where the mixin stands.
-    pub(super) fn written_location(&self, mut span: Span) -> martite_diagnostics::Location {
+    pub fn written_location(&self, mut span: Span) -> martite_diagnostics::Location {
         while let Some(site) = self.model.sources.source(span).and_then(|source| source.mixin_site()) {
             span = site;
         }
@@ -138,14 +138,14 @@ impl Emitter<'_> {
             },
             is_naked,
             unwind: None,
-            file: None,
+            description: None,
         };
         let attributes = &mut translator.builder.function.attributes;
         (attributes.naked, attributes.has_raw_assembly) = (is_naked, raw_assembly.is_some());
-        if translator.emitter.settings.debug_info {
-            translator.describe_source();
-        }
         translator.receive_parameters(&convention.arguments, this_offset)?;
+        if translator.emitter.settings.debug_info {
+            translator.start_description()?;
+        }
         if has_gate(func) {
             translator.pass_gate()?;
         }
@@ -175,18 +175,6 @@ impl Emitter<'_> {
 }
 
 impl Translator<'_, '_> {
-    fn describe_source(&mut self) {
-        let location = self.emitter.written_location(self.func.span);
-        if location.line == 0 {
-            return;
-        }
-        let name = if self.func.is_d_main() { "D main".into() } else { self.func.name.to_string() };
-        let file = self.emitter.memo.files.entry(location.file).or_insert_with(|| location.file.into()).clone();
-        self.builder.function.source = Some(Source { name, file, line: location.line });
-        self.builder.position = Position { line: location.line, column: location.column };
-        self.file = Some(location.file);
-    }
-
     fn receive_parameters(&mut self, shapes: &[Shape], this_offset: u64) -> Checked<()> {
         let (source, signature) = (self.source, self.func.signature());
         let mut incoming = self.builder.parameters();

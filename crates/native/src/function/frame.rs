@@ -28,8 +28,21 @@ pub(crate) struct FrameLayout {
     on_heap: bool,
 }
 
+impl FrameLayout {
+    /// The variable's offset, and whether only its address is there.
+    pub(super) fn find(&self, var: Var) -> Option<(u64, bool)> {
+        Some((*self.offsets.get(&var)?, self.result == Some(var)))
+    }
+}
+
 impl Emitter<'_> {
-    fn frame_layout(&mut self, func: Func) -> Checked<Rc<FrameLayout>> {
+    /// Where the frame that `inner` gives its nested code keeps the pointer to that of `outer`, unless they are the same.
+    pub(super) fn link_to_frame(&mut self, inner: Func, outer: Func) -> Checked<Option<u64>> {
+        let (from, to) = (self.frame_layout(inner)?.depth, self.frame_layout(outer)?.depth);
+        Ok((1..from).contains(&to).then(|| (to - 1) * self.target.word_size))
+    }
+
+    pub(super) fn frame_layout(&mut self, func: Func) -> Checked<Rc<FrameLayout>> {
         if let Some(layout) = self.memo.frames.get(&func) {
             return Ok(layout.clone());
         }
@@ -71,6 +84,7 @@ impl Translator<'_, '_> {
             let (address, offset) = (self.scalar(address)?, self.offset_in(&layout, var)?);
             self.store_scalar(address, Address::from(frame).plus(offset));
         }
+        self.describe_frame(frame)?;
         Ok(frame)
     }
 
@@ -93,11 +107,10 @@ impl Translator<'_, '_> {
 
     pub(super) fn outer_frame(&mut self, frame: ir::Value, inner: Func, outer: Func) -> Checked<Value> {
         let frame = self.scalar(frame)?;
-        let (from, to) = (self.emitter.frame_layout(inner)?.depth, self.emitter.frame_layout(outer)?.depth);
-        Ok(match to {
-            0 => self.builder.null(),
-            _ if to >= from => frame,
-            _ => self.load_scalar(Type::Pointer, Address::from(frame).plus((to - 1) * self.emitter.target.word_size)),
+        Ok(match self.emitter.link_to_frame(inner, outer)? {
+            Some(link) => self.load_scalar(Type::Pointer, Address::from(frame).plus(link)),
+            None if self.emitter.frame_layout(outer)?.depth == 0 => self.builder.null(),
+            None => frame,
         })
     }
 

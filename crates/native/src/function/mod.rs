@@ -4,6 +4,7 @@ mod assembly;
 mod atomic;
 mod call;
 mod check;
+mod debug;
 mod entry;
 mod forward;
 mod frame;
@@ -14,9 +15,7 @@ mod object;
 mod value;
 
 use martite_ir::{self as ir, Gate, Op};
-use martite_machine::{
-    self as machine, BlockId, Comparison, FunctionBuilder, Instruction, Position, Terminator, Type, Value,
-};
+use martite_machine::{self as machine, BlockId, Comparison, FunctionBuilder, Instruction, Terminator, Type, Value};
 use martite_model::{Checked, ExprKind, Func, Model, Span};
 use rustc_hash::FxHashMap;
 
@@ -45,8 +44,7 @@ struct Translator<'a, 'e> {
     is_naked: bool,
     /// The landing pad of the instruction being translated.
     unwind: Option<BlockId>,
-    /// The file that positions refer to, if they are recorded.
-    file: Option<&'static str>,
+    description: Option<debug::Description>,
 }
 
 fn is_open(model: &Model, gate: Gate) -> bool {
@@ -75,7 +73,8 @@ impl Translator<'_, '_> {
             }
         };
         live.iter().for_each(|&id| successors(id, &mut |next| predecessors[next.0 as usize] += 1));
-        let forwarded = forward::forwarded_slots(source, live, successors);
+        let mut forwarded = forward::forwarded_slots(source, live, successors);
+        self.mark_shown_slots(&mut forwarded);
         self.forwarded = forwarded
             .into_iter()
             .map(|is_forwarded| {
@@ -92,7 +91,10 @@ impl Translator<'_, '_> {
                 {
                     continue;
                 }
-                self.move_to(instruction.span);
+                let has_started = self.builder.position.line != 0;
+                if has_started || instruction.span != self.func.span || !debug::is_prologue(&instruction.op) {
+                    self.move_to(instruction.span);
+                }
                 self.unwind = instruction.unwind.map(|pad| self.block(pad));
                 let held = self.instruction(instruction)?;
                 if let Some(result) = instruction.result {
@@ -134,16 +136,13 @@ impl Translator<'_, '_> {
     }
 
     fn move_to(&mut self, span: Span) {
-        if span.is_none() || span == self.emitter.span {
+        if span.is_none() || span == self.emitter.span && self.builder.position.line != 0 {
             return;
         }
         self.emitter.span = span;
-        if let Some(file) = self.file {
-            let location = self.emitter.written_location(span);
-            // Code from another file, such as a default argument, counts as part of the line that uses it.
-            if location.file == file {
-                self.builder.position = Position { line: location.line, column: location.column };
-            }
+        // Code from another file counts as part of the line that uses it.
+        if let Some(position) = self.position_of(span) {
+            self.builder.position = position;
         }
     }
 
@@ -274,7 +273,8 @@ impl Translator<'_, '_> {
         Ok(Held::Nothing)
     }
 
-    fn finish(self) -> machine::Body {
+    fn finish(mut self) -> machine::Body {
+        self.finish_description();
         let mut function = self.builder.finish();
         function.values.shrink_to_fit();
         function.blocks.iter_mut().for_each(|block| block.instructions.shrink_to_fit());
