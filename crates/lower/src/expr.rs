@@ -82,7 +82,8 @@ impl Lowerer<'_> {
                 self.read(place, form)
             }
             Int(_) | Complex(_) | Object(_) | TypeInfo(_) | InitSymbol(_) | StructLiteral(_) | Constructed(..)
-            | Declare(..) | Destroy(_) | Postblit(_) | Assert(..) | Throw(_) | Unresolved(_) | Tuple(_) => {
+            | Declare(..) | Statements(_) | Destroy(_) | Postblit(_) | Assert(..) | Throw(_) | Unresolved(_)
+            | Tuple(_) => {
                 return Err(self.unsupported("this expression as a value of its type"));
             }
         })
@@ -116,6 +117,7 @@ impl Lowerer<'_> {
                 None if var.is(VarFlags::NO_DESTROY) && !var.is_reference() => self.guard_until_used(var),
                 None => Ok(()),
             },
+            Statements(block) => self.scoped_statement(block),
             Destroy(operand) => self.address(operand).and_then(|address| self.destroy(address, operand.ty)),
             Postblit(operand) => self.address(operand).and_then(|address| self.postblit(address, operand.ty)),
             Assert(condition, message) => self.assertion(expr, condition, message),

@@ -107,9 +107,9 @@ impl BackEnd {
 
     fn linker(&self) -> Linker {
         let linking = &self.command.linking;
-        let driver = linking.driver.clone().map(OsString::from).or_else(|| std::env::var_os("CC"));
+
         Linker {
-            driver: driver.filter(|driver| !driver.is_empty()).unwrap_or_else(|| "cc".into()),
+            driver: self.command.c_compiler(),
             flavor: linking.flavor.clone().filter(|flavor| !flavor.is_empty()),
             verbose: self.command.verbose,
         }

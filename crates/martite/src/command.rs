@@ -127,12 +127,12 @@ impl Command {
     pub fn add_input(&mut self, path: PathBuf) -> Result<(), String> {
         let is_versioned_library = path.file_name().is_some_and(|name| name.to_string_lossy().contains(".so."));
         match path.extension().map(|extension| extension.to_string_lossy()).as_deref() {
-            Some("d" | "di") => self.sources.push(path),
+            Some("d" | "di" | "c" | "h" | "i") => self.sources.push(path),
             None => self.sources.push(path.with_extension("d")),
             Some("o" | "obj" | "a" | "so") => self.binaries.push(path),
             _ if is_versioned_library => self.binaries.push(path),
-            Some("c" | "i") => return Err(format!("`{}`: compiling C files is not supported", path.display())),
-            Some(_) => return Err(format!("`{}` is not a D source, an object or a library", path.display())),
+
+            Some(_) => return Err(format!("`{}` is not a D or C source, an object or a library", path.display())),
         }
         Ok(())
     }
@@ -170,9 +170,27 @@ impl Command {
         self.settle_backend(&platform)?;
         self.relocation.get_or_insert(platform.default_relocation());
         self.options.target = platform.describe(&self.cpu, &self.features);
+        self.settle_preprocessor(&platform);
         let versions = platform.predefined_versions(self);
         self.options.versions.splice(0..0, versions.into_iter().map(String::from));
         Ok(())
+    }
+
+    /// The C compiler that preprocesses and links.
+    pub fn c_compiler(&self) -> OsString {
+        let chosen = self.linking.driver.clone().map(OsString::from).or_else(|| std::env::var_os("CC"));
+        chosen.filter(|driver| !driver.is_empty()).unwrap_or_else(|| "cc".into())
+    }
+
+    /// Puts the program and ldc2's flags before those of `-P`, which can then override them.
+    fn settle_preprocessor(&mut self, platform: &Platform) {
+        let mut start = vec![self.c_compiler(), "-std=c11".into(), "-Wno-builtin-macro-redefined".into()];
+        start.extend(platform.triple.starts_with('i').then(|| "-m32".into()));
+        let folders = self.options.runtime_import_path.iter().chain(&self.options.import_paths);
+        if let Some(adjustments) = folders.map(|folder| folder.join("importc.h")).find(|header| header.is_file()) {
+            start.extend(["-include".into(), adjustments.into()]);
+        }
+        self.options.c_preprocessor.splice(..0, start);
     }
 
     fn use_runtime(&mut self, runtime: &Runtime) {

@@ -67,7 +67,9 @@ impl Claims {
     }
 
     pub fn claim(&mut self, path: &Path) -> Result<(), String> {
-        let is_source = path.extension().is_some_and(|extension| extension == "d" || extension == "di");
+        let is_source = path
+            .extension()
+            .is_some_and(|extension| ["d", "di", "c", "h", "i"].iter().any(|source| extension == *source));
         if identity(path).is_some_and(|file| is_source || self.inputs.contains(&file)) {
             return Err(format!("the output `{}` would overwrite a source or another input", path.display()));
         }

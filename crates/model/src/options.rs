@@ -12,6 +12,8 @@ pub struct Options {
     /// `-mv`: where a package or a module is, in place of what its name says.
     pub module_locations: Vec<(String, String)>,
     pub string_import_paths: Vec<PathBuf>,
+    /// The program that preprocesses C files, and its flags.
+    pub c_preprocessor: Vec<std::ffi::OsString>,
     /// Every version identifier that is set, the predefined ones included.
     pub versions: Vec<String>,
     pub debug: bool,

@@ -1,7 +1,7 @@
 //! The pragmas, and the attributes of `ldc.attributes`, that change how a definition is emitted.
 
 use martite_machine::{Body, Definition, FunctionAttributes, Inlining, Linkage};
-use martite_model::{Checked, Entity, Expr, ExprKind, FuncKind, Symbol};
+use martite_model::{Checked, Entity, Expr, ExprKind, FuncKind, LinkingKind, Symbol};
 
 use crate::emitter::Emitter;
 
@@ -48,7 +48,15 @@ impl Emitter<'_> {
     }
 
     pub fn apply_attributes(&mut self, symbol: Symbol, definition: &mut Definition) -> Checked<()> {
-        definition.hidden = symbol.as_func().is_some_and(|func| func.kind == FuncKind::Literal);
+        let linking = symbol.extras().linking;
+        definition.hidden = linking.is_hidden || symbol.as_func().is_some_and(|func| func.kind == FuncKind::Literal);
+        (definition.retained, definition.section) = (linking.is_retained, linking.section.map(Into::into));
+        if linking.kind == LinkingKind::Weak && definition.linkage == Linkage::Strong {
+            definition.linkage = Linkage::Replaceable;
+        }
+        if let Body::Function(function) = &mut definition.body {
+            function.attributes.naked |= linking.is_naked;
+        }
         if let (Body::Function(function), Some(inline)) = (&mut definition.body, symbol.extras().inline) {
             function.attributes.inlining = if inline { Inlining::Always } else { Inlining::Never };
         }

@@ -118,7 +118,9 @@ impl<'a> Emitter<'a> {
             None => {}
         }
         if let Some(declaration) = item.declaration()
-            && declaration.extras().ldc_pragma.is_some_and(|(name, _)| name == "LDC_extern_weak")
+            && let extras = declaration.extras()
+            && (extras.ldc_pragma.is_some_and(|(name, _)| name == "LDC_extern_weak")
+                || extras.linking.kind == martite_model::LinkingKind::Weak)
         {
             symbol.make_optional();
         }

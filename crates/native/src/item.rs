@@ -3,7 +3,9 @@
 use std::hash::{Hash, Hasher};
 
 use martite_machine::{Linkage, ObjectId, Symbol, SymbolKind};
-use martite_model::{self as model, Aggregate, Checked, ExprData, Func, FuncKind, Object, Type, Var, mangle};
+use martite_model::{
+    self as model, Aggregate, Checked, ExprData, Func, FuncKind, LinkingKind, Object, Type, Var, mangle,
+};
 
 use crate::emitter::Emitter;
 
@@ -120,8 +122,11 @@ fn has_prebuilt_type_info(mangled: &str) -> bool {
 
 impl Emitter<'_> {
     pub fn home_of(&self, symbol: model::Symbol) -> Home {
-        if is_made_on_demand(symbol) {
-            return Home::Everywhere;
+        match symbol.extras().linking.kind {
+            LinkingKind::Private => return Home::Private,
+            LinkingKind::OnDemand => return Home::Everywhere,
+            _ if is_made_on_demand(symbol) => return Home::Everywhere,
+            _ => {}
         }
         self.objects.get(&symbol.module()).map_or(Home::Elsewhere, |&object| Home::Module(object))
     }

@@ -20,6 +20,7 @@ pub struct Sema {
     pub(crate) states: Vec<State>,
     pub(crate) modules: Modules,
     pub(crate) instances: Instances,
+    pub(crate) c: crate::c::CState,
     /// Indexed by the keys in [`Param`].
     pub(crate) parameter_origins: Vec<ParameterOrigin>,
     /// Statements under `debug`, which attribute checks pass over.
@@ -85,6 +86,7 @@ impl Sema {
             states: Vec::new(),
             modules: Modules::new(model),
             instances: Instances::default(),
+            c: Default::default(),
             parameter_origins: Vec::new(),
             debug_statements: FxHashSet::default(),
             user_attributes: FxHashMap::default(),

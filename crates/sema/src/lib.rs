@@ -9,6 +9,7 @@ mod report;
 
 mod attrs;
 mod body;
+mod c;
 mod checker;
 mod context;
 mod convert;

@@ -102,6 +102,8 @@ pub(crate) struct TableExtra {
     pub imports: Vec<Import>,
     /// Template mixins and C++ namespaces, whose members are seen from here.
     pub mixins: Vec<Symbol>,
+    /// Whether a name that is not here yet may be a macro of C.
+    pub has_c_macros: bool,
 }
 
 #[derive(Clone, Copy)]

@@ -30,6 +30,8 @@ pub(crate) struct ModuleState {
     /// Finding, parsing and declaring.
     pub scope: Facet<Scope>,
     pub syntax: Cell<Option<&'static ast::Module>>,
+    /// Of a C file, whose `syntax` has only its name and its imports.
+    pub c_unit: Cell<Option<&'static martite_csyntax::Unit>>,
     /// Where it was first imported. A package that is only part of a path has no place.
     pub imported_at: Cell<Option<Span>>,
     /// Whether it waits to be loaded, used or not.
@@ -80,6 +82,8 @@ pub(crate) enum VarSyntax {
     Element(Var, u32),
     /// A parameter, whose attributes have this key.
     Parameter(u32),
+    /// Declared in C.
+    C,
 }
 
 pub(crate) struct FuncState {
@@ -168,6 +172,8 @@ pub(crate) enum AliasSyntax {
     Imported(Module, Option<Name>),
     /// `__xdtor` and `__xpostblit`, whose targets are set from the start.
     Generated,
+    /// A typedef or a macro of C.
+    C,
 }
 
 pub(crate) struct TemplateState {

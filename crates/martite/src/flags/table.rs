@@ -58,6 +58,7 @@ const OUTPUT: &[Flag] = &[
 #[rustfmt::skip]
 const LANGUAGE: &[Flag] = &[
     flag("I=folders", "Look for imports here", Joined(|c, v| extend(&mut c.options.import_paths, v, ':'))),
+    flag("P=flag", "Pass a flag to the C preprocessor", Joined(preprocessor_flag)),
     flag("mv=package=path", "Find a package or a module at this path", Value(move_module)),
     flag("J=folders", "Look for string imports here", Joined(|c, v| extend(&mut c.options.string_import_paths, v, ':'))),
     flag("i=pattern", "Compile imported modules too; `-pkg` excludes",
@@ -124,7 +125,7 @@ const CODE: &[Flag] = &[
 const LINKING: &[Flag] = &[
     flag("L=argument", "Pass an argument to the linker", Joined(linker_argument)),
     flag("Xcc=arguments", "Pass arguments to the C compiler that links", Value(|c, v| extend(&mut c.linking.arguments, v, ','))),
-    flag("gcc=program", "The C compiler that links (also CC; by default cc)", Value(|c, v| set(&mut c.linking.driver, v))),
+    flag("gcc=program", "The C compiler that preprocesses and links (also CC; by default cc)", Value(|c, v| set(&mut c.linking.driver, v))),
     flag("linker=name", "The linker that it uses, such as gold or lld", Value(|c, v| set(&mut c.linking.flavor, v))),
     flag("defaultlib=names", "Link these in place of Phobos and druntime",
         Value(|c, v| extend(c.linking.default_libraries.insert(Vec::new()), v, ','))),
@@ -273,6 +274,11 @@ fn features(command: &mut Command, names: &str) -> Outcome {
 }
 
 /// The C compiler takes libraries and their folders as its own; anything else must be handed on explicitly.
+fn preprocessor_flag(command: &mut Command, flag: &str) -> Outcome {
+    command.options.c_preprocessor.push(flag.into());
+    Ok(())
+}
+
 fn linker_argument(command: &mut Command, argument: &str) -> Outcome {
     let arguments = &mut command.linking.arguments;
     if !["-l", "-L", "-Wl,"].iter().any(|prefix| argument.starts_with(prefix) && argument != *prefix) {

@@ -52,6 +52,30 @@ pub struct Extras {
     pub crt_destructor: Option<u16>,
     /// A `pragma(LDC_…)`, whole, with its string argument or "": `("LDC_intrinsic", "llvm.sqrt.f#")`.
     pub ldc_pragma: Option<(&'static str, &'static str)>,
+    pub linking: Linking,
+}
+
+/// What C's storage classes and attributes tell the linker about a function or a global.
+#[derive(Clone, Copy, Default)]
+pub struct Linking {
+    pub kind: LinkingKind,
+    pub section: Option<&'static str>,
+    pub is_hidden: bool,
+    /// Emitted and kept even if nothing refers to it.
+    pub is_retained: bool,
+    pub is_naked: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum LinkingKind {
+    #[default]
+    Usual,
+    /// `static`: each object that uses it has its own.
+    Private,
+    /// `inline`: each object that uses it has a copy, and the linker keeps one.
+    OnDemand,
+    /// It may be replaced, or be missing.
+    Weak,
 }
 
 impl Head {

@@ -11,6 +11,8 @@ pub struct ModuleData {
     pub path: Cell<Option<&'static str>>,
     /// Whether this run emits its definitions.
     pub is_root: Cell<bool>,
+    /// Whether its source is C.
+    pub is_c: Cell<bool>,
     /// Whether it is part of the prebuilt druntime or Phobos.
     pub is_runtime: Cell<bool>,
 }

@@ -149,6 +149,7 @@ impl Display for Expr {
             NewValue(value, _) => write!(f, "new {}", value.ty),
             NewArray(lengths) => write_list(f, &format!("new {ty}("), lengths, ")"),
             Assert(condition, _) => write!(f, "assert({condition})"),
+            Statements(_) => f.write_str("({ ... })"),
             Throw(thrown) => write!(f, "throw {thrown}"),
         }
     }

@@ -140,6 +140,12 @@ impl Mangler<'_> {
 
     fn parents(&mut self, child: &Head) -> Checked<()> {
         let Some(parent) = child.parent else { return Ok(()) };
+        // A type of C is the same whichever file declares it. A macro is not.
+        if matches!(parent, Symbol::Module(module) if module.is_c.get()) && child.linkage.get() == Linkage::C {
+            let name = self.checker.model().name("__C");
+            self.identifier(name);
+            return Ok(());
+        }
         self.parents(&parent)?;
         self.component(parent)?;
         let mut local_number = child.local_number.get();

@@ -117,6 +117,8 @@ pub enum ExprKind {
     Comma(Expr, Expr),
     /// Initialises a local (binds it, if it is `ref`), which lives to the end of the full expression. It is `void`.
     Declare(Var, Expr),
+    /// The block of C's `({ … })`, which may be left by a jump. It is `void`.
+    Statements(crate::Stmt),
 
     /// Stores the bits, and gives the target. The old value is not destroyed, so this constructs too. The target is
     /// evaluated first, unless it holds an `AssocSlot`.

@@ -55,6 +55,7 @@ impl Expr {
             Delegate { this, .. } | Unresolved(&(_, this)) => this.into_iter().for_each(visit),
             Slice(base, bounds) => [base].iter().chain(bounds.into_iter().flatten()).copied().for_each(visit),
             Assert(first, second) | NewValue(first, second) => [first].into_iter().chain(second).for_each(visit),
+            Statements(block) => block.for_each_expr(visit),
             Modify(modify) => [modify.target, modify.value].into_iter().for_each(visit),
             Call(call) => visit_call(call, visit),
             Constructed(initial, call) => {
@@ -94,6 +95,13 @@ pub enum Part {
 }
 
 impl Stmt {
+    fn for_each_expr(self, visit: &mut dyn FnMut(Expr)) {
+        self.for_each_part(&mut |part| match part {
+            Part::Stmt(stmt) => stmt.for_each_expr(visit),
+            Part::Expr(expr) => visit(expr),
+        });
+    }
+
     /// Calls `visit` on each statement and expression directly inside it, in the order of the source.
     pub fn for_each_part(self, visit: &mut dyn FnMut(Part)) {
         use StmtKind::*;

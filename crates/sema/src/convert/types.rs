@@ -18,6 +18,9 @@ impl Sema {
         let is_view = to.qualifiers.contains(Qualifiers::CONST);
         match (from.kind, to.kind) {
             (left, right) if left == right => Match::Const,
+            (TypeKind::Struct(_), TypeKind::Struct(_)) | (TypeKind::Enum(_), TypeKind::Enum(_)) => {
+                Match::Const.when(self.is_same_c_tag(from, to))
+            }
             (TypeKind::Pointer(left), TypeKind::Pointer(right)) | (TypeKind::Slice(left), TypeKind::Slice(right))
                 if is_view && !left.is_function() && left.is_noreturn() == right.is_noreturn() =>
             {
@@ -72,6 +75,9 @@ impl Sema {
                 Match::Convert.when(lane.is_some_and(|lane| left != Basic::Void && basic_converts(left, lane)))
             }
             (TypeKind::Enum(left), TypeKind::Enum(right)) if left == right => Match::Const,
+            (TypeKind::Struct(_) | TypeKind::Enum(_), _) if keeps_qualifiers && self.is_same_c_tag(from, to) => {
+                Match::Const
+            }
             (TypeKind::Enum(left), _) if let Some(base) = left.base.get() => {
                 self.direct_type_match(self.m.qualify(base, from.qualifiers), to).min(Match::Convert)
             }

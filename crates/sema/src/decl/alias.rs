@@ -35,6 +35,7 @@ impl Sema {
         let state = self.alias_state(alias);
         self.compute(&state.target, alias, "target", |sema| match state.syntax {
             AliasSyntax::Declared(syntax) => sema.resolve_alias_target(state.origin, syntax),
+            AliasSyntax::C => sema.c_typedef_target(alias),
             AliasSyntax::Generated => unreachable!("it has its target from the start"),
             AliasSyntax::Imported(module, None) => Ok(Entity::Symbol(module.into())),
             AliasSyntax::Imported(module, Some(name)) => {

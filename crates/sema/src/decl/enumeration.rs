@@ -3,7 +3,7 @@
 use crate::prelude::*;
 
 impl Sema {
-    pub(super) fn new_enum(&mut self, origin: Origin, name: Name, syntax: &'static ast::Enum) -> Enum {
+    pub(crate) fn new_enum(&mut self, origin: Origin, name: Name, syntax: &'static ast::Enum) -> Enum {
         let head = self.new_head(origin.scope, origin.attrs, name, syntax.span);
         let declaration = Enum(self.m.alloc(EnumData {
             head,
@@ -65,6 +65,9 @@ impl Sema {
     }
 
     fn enum_base(&mut self, declaration: Enum, state: &EnumState) -> Checked<Option<Type>> {
+        if state.origin.scope.module.is_c.get() {
+            return self.c_enum_base(declaration);
+        }
         if let Some(base) = state.syntax.base {
             return self.resolve_type(state.origin.scope, base).map(Some);
         }

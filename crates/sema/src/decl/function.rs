@@ -187,6 +187,7 @@ impl Sema {
         let state = self.func_state(func);
         self.compute(&state.body, func, "body", |sema| match state.generated {
             Some(generated) => sema.generate_body(func, generated).map(Some),
+            None if state.origin.scope.module.is_c.get() => sema.c_body(func).map(Some),
             None => {
                 let mark = sema.pending.len();
                 let body = sema.check_body(func)?;

@@ -61,6 +61,12 @@ impl Members {
         self.running.get().is_some()
     }
 
+    /// For members that have no D syntax.
+    pub(crate) fn extend(&self, model: &Model, more: impl IntoIterator<Item = Item>) {
+        let items: Vec<Item> = self.items().iter().copied().chain(more).collect();
+        self.items.set(model.slice(&items));
+    }
+
     pub(crate) fn items(&self) -> &'static [Item] {
         self.items.get()
     }

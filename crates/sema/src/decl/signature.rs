@@ -30,7 +30,8 @@ pub(crate) struct ResolvedSignature {
 
 impl Sema {
     pub(super) fn resolve_function_signature(&mut self, func: Func, state: &'static FuncState) -> Checked<()> {
-        let syntax = state.syntax.expect("a generated function has its signature from the start");
+        // A generated function has its signature from the start.
+        let Some(syntax) = state.syntax else { return self.c_signature(func) };
         let Origin { scope, attrs } = state.origin;
         let aggregate = func.this_aggregate();
         let mut qualifiers = match func.context.get() {

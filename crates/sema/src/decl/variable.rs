@@ -49,6 +49,7 @@ impl Sema {
                 VarSyntax::Declared(syntax) => sema.declared_variable_type(var, state, syntax)?,
                 VarSyntax::EnumMember { .. } => sema.enum_member_type(var, state)?,
                 VarSyntax::Element(..) | VarSyntax::Parameter(_) => var.ty(),
+                VarSyntax::C => sema.c_variable_type(var)?,
             };
             var.ty.set(Some(ty));
             sema.apply_extras(var.into(), state.origin)?;
@@ -148,6 +149,9 @@ impl Sema {
             if let VarSyntax::EnumMember { .. } = state.syntax {
                 return sema.enum_member_value(var, state).map(Some);
             }
+            if let VarSyntax::C = state.syntax {
+                return sema.c_variable_value(var);
+            }
             let value = sema.checked_initializer(var, state)?;
             match value {
                 Some(value) if var.kind != VarKind::Local => {
@@ -245,6 +249,9 @@ impl Sema {
                 .is_some_and(|state| matches!(state.syntax, VarSyntax::Declared(syntax) if syntax.init.is_some())),
             VarSyntax::EnumMember { .. } => true,
             VarSyntax::Parameter(_) => false,
+            VarSyntax::C => {
+                !var.is_automatic() && !var.has(Storage::EXTERN) && var.extras().linking.kind != LinkingKind::Weak
+            }
         };
         is_initialized
             && var.kind != VarKind::Field

@@ -77,10 +77,13 @@ impl Sema {
         }
         let table = scope.table.borrow();
         let entity = table.get(self.m, name);
-        if entity.is_some() || table.extra.as_ref().is_none_or(|extra| extra.mixins.is_empty()) {
+        if entity.is_some() || table.extra.as_ref().is_none_or(|extra| extra.mixins.is_empty() && !extra.has_c_macros) {
             return Ok(entity);
         }
         drop(table);
+        if scope.module.is_c.get() {
+            return Ok(self.c_macro(scope.module, name));
+        }
         self.mixed_in_member(scope, name)
     }
 
@@ -107,7 +110,7 @@ impl Sema {
                 Entity::Symbol(symbol) => self.resolve_symbol(symbol)?,
                 _ => entity,
             };
-            if distinct.iter().all(|known| known.1 != target) {
+            if distinct.iter().all(|&known| known.1 != target && !self.is_same_c_declaration(known, (entity, target))) {
                 distinct.push((entity, target));
             }
         }

@@ -13,6 +13,9 @@ fn is_startup(func: Func) -> bool {
 impl Sema {
     pub(crate) fn collect_contents(&mut self, module: Module) -> Checked<ModuleContents> {
         let state = self.module_state(module);
+        if module.is_c.get() {
+            return self.collect_c_contents(module);
+        }
         let mut contents = ModuleContents { main: self.main_of(module)?, ..ModuleContents::default() };
         let mut symbols = Vec::new();
         self.collect_symbols(module.into(), &mut symbols)?;
@@ -62,6 +65,16 @@ impl Sema {
         }
         contents.libraries = state.libraries.borrow().clone();
         contents.omits_module_info = state.omits_module_info.get();
+        Ok(contents)
+    }
+
+    /// C needs no runtime, so it has a ModuleInfo only to pass on the constructors of the D that it imports.
+    fn collect_c_contents(&mut self, module: Module) -> Checked<ModuleContents> {
+        let mut contents = ModuleContents { definitions: self.c_definitions(module)?, ..ModuleContents::default() };
+        for imported in self.module_state(module).imports.borrow().clone() {
+            contents.imports.push((imported, self.reaches_constructor(imported)?));
+        }
+        contents.omits_module_info = !contents.imports.iter().any(|import| import.1);
         Ok(contents)
     }
 

@@ -19,6 +19,12 @@ impl Sema {
         for warning in self.module_state(module).syntax.get().map_or(&[][..], |syntax| syntax.warnings) {
             self.warn(scope, warning.severity, warning.span, warning.name, warning.message.clone());
         }
+        if module.is_c.get() {
+            let imports = self.items_of(scope).into_iter().filter(|item| matches!(item, Item::Import(_)));
+            imports.map(|import| self.check_item(import, Thoroughness::Full)).fold(Ok(()), Result::and)?;
+            self.check_c_file(module);
+            return Ok(());
+        }
         let _ = self.attributes_of(module.into());
         // A mistake in one member does not stop the others from being checked.
         let _ = self.expand_all(scope);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::reader::Request;
+use super::reader::{Parsed, Request};
 use crate::prelude::*;
 use crate::scope::Import;
 
@@ -23,8 +23,13 @@ impl Sema {
         }
         let head = Head::new(self.m, name, Span::NONE, parent.map(Symbol::from));
         let is_runtime = Cell::new(RUNTIME_PACKAGES.contains(&path[0].as_str()));
-        let module =
-            Module(self.m.alloc(ModuleData { head, path: Cell::new(None), is_root: Cell::new(false), is_runtime }));
+        let module = Module(self.m.alloc(ModuleData {
+            head,
+            path: Cell::new(None),
+            is_root: Cell::new(false),
+            is_c: Cell::new(false),
+            is_runtime,
+        }));
         self.set_state(module, State::Module(self.m.alloc(ModuleState::default())));
         match parent {
             Some(parent) => self.module_state(parent).children.borrow_mut().insert(name, module),
@@ -105,7 +110,7 @@ impl Sema {
         };
         let scope = Scope::of_module(self.m, module);
         let object = self.object_module();
-        if module != object {
+        if module != object && !module.is_c.get() {
             let import = Import { module: object, root: object, visibility: Visibility::Private, is_static: false };
             scope.table.borrow_mut().extra().imports.push(import);
         } else {
@@ -116,6 +121,9 @@ impl Sema {
             module.add_storage(Storage::DEPRECATED);
         }
         self.declare_members(scope, Attrs::NONE, syntax.decls);
+        if let Some(unit) = state.c_unit.get() {
+            self.declare_c_file(scope, unit);
+        }
         Ok(scope)
     }
 
@@ -163,6 +171,7 @@ impl Sema {
         module.is_runtime.set(parsed.is_runtime);
         state.syntax.set(Some(parsed.syntax));
         self.modules.files.push((Some(module), parsed.path));
+        self.set_c_unit(module, parsed.c_unit);
         if is_included(self.m.options, &name) {
             module.is_root.set(true);
             module.is_runtime.set(false);
@@ -173,16 +182,23 @@ impl Sema {
 
     pub(super) fn add_root(&mut self, request: Request) -> Checked<()> {
         let parsed = self.modules.reader.read(&mut self.parser, request).map_err(|error| self.report_now(error))?;
-        parsed.map_or(Ok(()), |parsed| self.register_root(parsed.path, parsed.syntax))
+        parsed.map_or(Ok(()), |parsed| self.register_root(parsed))
     }
 
-    pub(super) fn register_root(&mut self, path: &'static str, syntax: &'static ast::Module) -> Checked<()> {
+    fn set_c_unit(&mut self, module: Module, unit: Option<&'static martite_csyntax::Unit>) {
+        module.is_c.set(unit.is_some());
+        self.module_state(module).c_unit.set(unit);
+        self.modules.files.extend(unit.iter().flat_map(|unit| &unit.headers).map(|&header| (None, header)));
+    }
+
+    pub(super) fn register_root(&mut self, Parsed { path, syntax, c_unit, .. }: Parsed) -> Checked<()> {
         let start = Span::new(syntax.span.start, syntax.span.start);
         let module = match syntax.header {
             Some(header) => self.module_named(header.path),
             None => {
                 let stem = Path::new(path).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
-                if !martite_syntax::is_identifier(stem)
+                if c_unit.is_none()
+                    && !martite_syntax::is_identifier(stem)
                     && !stem.chars().all(|character| character.is_alphanumeric() || character == '_')
                 {
                     fail!(
@@ -208,6 +224,7 @@ impl Sema {
         module.is_root.set(true);
         module.is_runtime.set(false);
         self.modules.files.push((Some(module), path));
+        self.set_c_unit(module, c_unit);
         self.modules.roots.push(module);
         Ok(())
     }

@@ -87,7 +87,7 @@ impl Sema {
             .add_file("__main.d", text)
             .map_err(|_| error!(self, Span::NONE, "too-much-source", "the program's source is over 4 GiB"))?;
         let syntax = self.parser.parse_module(source, Bodies::Eager).map_err(|error| self.report_now(error))?;
-        self.register_root("__main.d", syntax)
+        self.register_root(reader::Parsed { path: "__main.d", syntax, c_unit: None, is_runtime: false })
     }
 
     /// Errors are counted as they are shown, so each step goes on whatever the last one found.

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
-use martite_diagnostics::SourceMap;
+use martite_csyntax::Dialect;
+use martite_diagnostics::{Source, SourceMap};
 use martite_syntax::{Bodies, Interner, ParseOptions, Parser, decode_source};
 
 use crate::prelude::*;
@@ -24,6 +25,7 @@ pub(super) enum Request {
 pub(super) struct Parsed {
     pub path: &'static str,
     pub syntax: &'static ast::Module,
+    pub c_unit: Option<&'static martite_csyntax::Unit>,
     pub is_runtime: bool,
 }
 
@@ -48,6 +50,7 @@ struct Queue {
 struct Shared {
     options: &'static Options,
     sources: &'static SourceMap,
+    names: &'static Interner,
     /// With links resolved.
     runtime_root: Option<PathBuf>,
     queue: Mutex<Queue>,
@@ -61,16 +64,16 @@ impl Reader {
         let shared = Arc::new(Shared {
             options: model.options,
             sources: model.sources,
+            names: model.names,
             runtime_root: model.options.runtime_import_path.as_ref().and_then(|root| root.canonicalize().ok()),
             queue: Mutex::default(),
             changed: Condvar::new(),
         });
         let workers = std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1).min(MAX_WORKERS);
         for _ in 0..workers {
-            let (shared, names) = (Arc::clone(&shared), model.names);
+            let shared = Arc::clone(&shared);
             // Without a worker, the checker's thread does the reading itself.
-            let _ =
-                std::thread::Builder::new().stack_size(martite_syntax::STACK_SIZE).spawn(move || shared.work(names));
+            let _ = std::thread::Builder::new().stack_size(martite_syntax::STACK_SIZE).spawn(move || shared.work());
         }
         Self(shared)
     }
@@ -136,8 +139,8 @@ impl Shared {
         self.changed.notify_all();
     }
 
-    fn work(&self, names: &'static Interner) {
-        let mut parser = Parser::new(names, self.sources, ParseOptions { unittests: self.options.unittests });
+    fn work(&self) {
+        let mut parser = Parser::new(self.names, self.sources, ParseOptions { unittests: self.options.unittests });
         let mut queue = self.lock();
         loop {
             queue = match queue.take_next(false) {
@@ -183,6 +186,11 @@ impl Shared {
         let name = path.display().to_string();
         let unreadable =
             |why: String| Diagnostic::error(Span::NONE, "unreadable-source", format!("cannot read `{name}`: {why}"));
+        if martite_csyntax::is_c_file(&path) {
+            let text = martite_csyntax::read_source(&path, &self.options.c_preprocessor).map_err(unreadable)?;
+            let source = self.sources.add_file(&name, text).map_err(|error| unreadable(error.to_string()))?;
+            return self.parse_c(parser, name.leak(), source).map(Some);
+        }
         let read = || std::fs::read(&path).map_err(|error| unreadable(error.to_string()));
         let text = match decode_source(read()?) {
             Ok(text) => text,
@@ -192,7 +200,26 @@ impl Shared {
             self.sources.add_file(&name, text).map_err(|_| unreadable("the program's source is over 4 GiB".into()))?;
         let is_runtime =
             bodies == Bodies::Lazy && self.runtime_root.as_ref().is_some_and(|root| self.is_under(&path, root));
-        Ok(Some(Parsed { syntax: parser.parse_module(source, bodies)?, path: name.leak(), is_runtime }))
+        Ok(Some(Parsed { syntax: parser.parse_module(source, bodies)?, path: name.leak(), c_unit: None, is_runtime }))
+    }
+
+    fn parse_c(&self, parser: &mut Parser, path: &'static str, source: &'static Source) -> Result<Parsed, Diagnostic> {
+        let (target, span) = (&self.options.target, source.span());
+        let is_windows = target.triple.contains("windows");
+        let dialect = Dialect { has_wide_long: target.pointer_size == 8 && !is_windows, has_narrow_wchar: is_windows };
+        let unit = &*Box::leak(Box::new(martite_csyntax::parse(source, self.names, dialect)?));
+        let mut decls = Vec::new();
+        for &import in &unit.imports {
+            let text = self.sources.add_mixin(import, format!("import {};", self.sources.text(import)));
+            decls.extend(
+                parser.parse_decls(
+                    text.map_err(|error| Diagnostic::error(import, "too-much-source", error.to_string()))?,
+                )?,
+            );
+        }
+        let header = unit.module_path.map(|path| ast::ModuleHeader { span, attrs: ast::Attributes::NONE, path });
+        let syntax = Box::leak(Box::new(ast::Module { span, header, warnings: &[], decls: decls.leak() }));
+        Ok(Parsed { path, syntax, c_unit: Some(unit), is_runtime: false })
     }
 
     /// The runtime may also be reached through a link, or from the current folder.
@@ -216,11 +243,13 @@ impl Shared {
         });
         let relative = moved.unwrap_or_else(|| name.replace('.', "/"));
         let folders = std::iter::once(Path::new("")).chain(self.options.import_paths.iter().map(PathBuf::as_path));
-        folders
-            .flat_map(|folder| {
-                [".di", ".d", "/package.di", "/package.d"].map(|ending| folder.join(format!("{relative}{ending}")))
-            })
-            .find(|path| path.is_file())
+        let find = |endings: &[&str]| {
+            let in_folder = |folder: &Path| {
+                endings.iter().map(|ending| folder.join(format!("{relative}{ending}"))).find(|path| path.is_file())
+            };
+            folders.clone().find_map(in_folder)
+        };
+        find(&[".di", ".d", "/package.di", "/package.d"]).or_else(|| find(&[".i", ".h", ".c"]))
     }
 
     /// The module-level imports that are certain to be declared: all of them, or those that a lookup in the module passes on to.

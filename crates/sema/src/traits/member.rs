@@ -161,6 +161,11 @@ impl Sema {
             );
         }
         names.extend(imports.map(|import| import.1));
+        if let Symbol::Module(module) = owner
+            && module.is_c.get()
+        {
+            names.extend(self.c_macro_names(module));
+        }
         let Symbol::Aggregate(aggregate) = owner else { return Ok(()) };
         if !self.is_incomplete(aggregate) && !self.aggregate_state(aggregate).special.is_running() {
             names.extend(

@@ -116,6 +116,9 @@ impl Sema {
         if aggregate.is_opaque && !aggregate.is_reference() {
             fail!(self, aggregate.span, "no-size", "`{}` is only declared, so its size is not known", aggregate.name);
         }
+        if self.aggregate_state(aggregate).origin.scope.module.is_c.get() {
+            return self.c_layout(aggregate);
+        }
         let pointer = self.m.options.target.pointer_size;
         let mut placement = Placement::new(aggregate.kind == AggregateKind::Union, 0);
         let mut interface_pointers = Vec::new();
