@@ -231,8 +231,7 @@ impl<'a> Parser<'a> {
             (Kind::Invalid, Some('/')) => "a comment that never ends".into(),
             _ => format!("`{}`", token.text.chars().take(40).flat_map(char::escape_debug).collect::<String>()),
         };
-        let span = if token.kind == Kind::End { self.tokens[self.position.saturating_sub(1)].span } else { token.span };
-        self.malformed(span, format!("expected {what}, not {found}"))
+        self.malformed(token.span, format!("expected {what}, not {found}"))
     }
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {

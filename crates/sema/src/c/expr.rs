@@ -8,6 +8,7 @@ impl C<'_> {
     /// The expression as an operand: no longer an array, a function or qualified.
     pub(super) fn value(&mut self, expr: &'static c::Expr) -> Checked<Expr> {
         let checked = self.expr(expr)?;
+        self.refuse_register(checked, checked.ty.array_length().is_some())?;
         Ok(self.decay(checked))
     }
 

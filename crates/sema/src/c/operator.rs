@@ -52,9 +52,7 @@ impl C<'_> {
         let (op, is_postfix) = match op {
             Prefix::AddressOf => return self.address(span, operand),
             Prefix::Deref => {
-                let place = self.expr(operand)?;
-                self.refuse_register(place, place.ty.array_length().is_some())?;
-                let pointer = self.decay(place);
+                let pointer = self.value(operand)?;
                 return self.deref(span, pointer);
             }
             Prefix::Not => {

@@ -63,6 +63,13 @@ impl C<'_> {
             c::EntityKind::Function => {
                 let definition = definition_of(entity);
                 let head = self.head(site, entity.name, definition.map_or(entity.span, |it| it.span));
+                if entity
+                    .declarations()
+                    .iter()
+                    .any(|it| matches!(it.ty.kind, c::TypeKind::Function(signature) if signature.is_stdcall))
+                {
+                    head.linkage.set(Linkage::Windows);
+                }
                 let func = Func::new(self.m, head, FuncKind::Plain, definition.is_some());
                 self.sema.attach_function(func, origin, None, None);
                 func.into()

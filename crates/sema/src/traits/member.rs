@@ -143,7 +143,9 @@ impl Sema {
             {
                 return Ok(());
             }
-            Symbol::Module(module) if module != self.object_module() => names.push(self.name("object")),
+            Symbol::Module(module) if module != self.object_module() && !module.is_c.get() => {
+                names.push(self.name("object"))
+            }
             Symbol::Aggregate(aggregate) if aggregate.is_opaque => return Ok(()),
             Symbol::Var(_) | Symbol::Func(_) | Symbol::Alias(_) | Symbol::Overloads(_) | Symbol::Template(_) => {
                 return self.wrong_argument(query, "a symbol that has members");
