@@ -1,6 +1,7 @@
 //! Turns objects into executables, shared libraries, archives and single objects. Every output appears whole or not at all.
 
 mod archive;
+mod in_process;
 mod linker;
 mod output;
 

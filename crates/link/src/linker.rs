@@ -1,9 +1,11 @@
-//! Links through the system's C compiler driver.
+//! Links in process where that can be done, and otherwise through the system's C compiler.
 
 use std::ffi::OsString;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::in_process;
 use crate::output::{Scratch, replace};
 
 /// The programs that do the linking.
@@ -12,6 +14,9 @@ pub struct Linker {
     pub driver: OsString,
     /// The linker that the driver should use, as `-fuse-ld=` names it.
     pub flavor: Option<String>,
+    /// Whether the user has asked for the driver itself to link.
+    pub is_external: bool,
+    pub threads: usize,
     /// Print each command before running it.
     pub verbose: bool,
 }
@@ -19,7 +24,7 @@ pub struct Linker {
 pub enum Input<'a> {
     File(&'a Path),
     /// The contents of an object file.
-    Object(&'a [u8]),
+    Object(Vec<u8>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,23 +43,34 @@ pub struct Link<'a> {
 }
 
 impl Linker {
-    pub fn link(&self, link: &Link<'_>, output: &Path) -> Result<(), String> {
+    pub fn link(&self, link: Link<'_>, output: &Path) -> Result<(), String> {
         let scratch = Scratch::new()?;
-        let path_of = |(index, input): (usize, &Input<'_>)| match *input {
+        let path_of = |(index, input): (usize, Input<'_>)| match input {
             // The leading folder keeps a name such as `-x.o` or `@x.o` from being read as an option.
             Input::File(path) => Ok(Path::new(".").join(path)),
-            Input::Object(contents) => scratch.write(&format!("{index}.o"), contents),
+            Input::Object(contents) => scratch.write(&format!("{index}.o"), &contents),
         };
-        let inputs: Vec<PathBuf> = link.inputs.iter().enumerate().map(path_of).collect::<Result<_, _>>()?;
+        let inputs: Vec<PathBuf> = link.inputs.into_iter().enumerate().map(path_of).collect::<Result<_, _>>()?;
         replace(output, |staged| {
-            let mut command = Command::new(&self.driver);
-            command.args(inputs).arg("-o").arg(staged).args(match link.product {
-                Product::Executable => &[][..],
-                Product::SharedLibrary => &["-shared"],
-                Product::Object => &["-r", "-nostdlib"],
-            });
-            command.args(self.flavor.iter().map(|flavor| format!("-fuse-ld={flavor}"))).args(&link.arguments);
-            self.run(command)
+            let command = || {
+                let mut command = Command::new(&self.driver);
+                command.args(&inputs).arg("-o").arg(staged).args(match link.product {
+                    Product::Executable => &[][..],
+                    Product::SharedLibrary => &["-shared"],
+                    Product::Object => &["-r", "-nostdlib"],
+                });
+                command.args(self.flavor.iter().map(|flavor| format!("-fuse-ld={flavor}"))).args(&link.arguments);
+                command
+            };
+            // The system's linker takes bitcode and any script, and names every undefined symbol where wild stops at one.
+            if !self.is_external && link.product != Product::Object {
+                match self.link_in_process(command()) {
+                    Ok(()) => return Ok(()),
+                    Err(reason) if self.verbose => println!("not linked in process: {reason}"),
+                    Err(_) => {}
+                }
+            }
+            self.run(command())
         })
     }
 
@@ -65,9 +81,17 @@ impl Linker {
         }
         let scratch = Scratch::new()?;
         let merged = scratch.path("merged.o");
-        let inputs = units.iter().map(|unit| Input::Object(unit)).collect();
-        self.link(&Link { product: Product::Object, inputs, arguments: Vec::new() }, &merged)?;
+        let inputs = units.into_iter().map(Input::Object).collect();
+        self.link(Link { product: Product::Object, inputs, arguments: Vec::new() }, &merged)?;
         std::fs::read(&merged).map_err(|error| format!("cannot read `{}`: {error}", merged.display()))
+    }
+
+    fn link_in_process(&self, mut driver: Command) -> Result<(), String> {
+        let command = in_process::linker_command(&mut driver)?;
+        if self.verbose {
+            println!("wild {}", command.get(1..).unwrap_or_default().join(" "));
+        }
+        in_process::link(&command, self.threads)
     }
 
     fn run(&self, mut command: Command) -> Result<(), String> {
@@ -76,10 +100,20 @@ impl Linker {
             let arguments: Vec<_> = command.get_args().map(|argument| argument.to_string_lossy()).collect();
             println!("{driver} {}", arguments.join(" "));
         }
-        match command.status() {
-            Ok(status) if status.success() => Ok(()),
-            Ok(status) => Err(format!("linking with `{driver}` failed: {status}")),
-            Err(error) => Err(format!("cannot run `{driver}`, which martite links with: {error}")),
+        let output = command.stdout(std::io::stdout()).output();
+        let output = output.map_err(|error| format!("cannot run `{driver}`, which martite links with: {error}"))?;
+        if !output.stderr.is_empty() {
+            let _ = std::io::stderr().write_all(&with_d_names(&output.stderr).unwrap_or(output.stderr));
         }
+        if output.status.success() { Ok(()) } else { Err(format!("linking with `{driver}` failed: {}", output.status)) }
     }
+}
+
+/// A linker's messages, with D's symbols demangled by the tool that comes with the linker.
+fn with_d_names(messages: &[u8]) -> std::io::Result<Vec<u8>> {
+    let mut input = tempfile::tempfile()?;
+    input.write_all(messages)?;
+    input.rewind()?;
+    let output = Command::new("c++filt").arg("--format=dlang").stdin(input).output()?;
+    if output.status.success() { Ok(output.stdout) } else { Err(std::io::ErrorKind::Unsupported.into()) }
 }

@@ -60,8 +60,8 @@ impl BackEnd {
             Goal::Check | Goal::Objects => {}
             Goal::StaticLibrary => self.archive(&translation, objects)?,
             Goal::Executable | Goal::SharedLibrary => match &command.run {
-                Some(arguments) => return Ok(self.link_and_run(&translation, &objects, arguments)?),
-                None => self.link(&translation, &objects, &outputs::product(command))?,
+                Some(arguments) => return Ok(self.link_and_run(&translation, objects, arguments)?),
+                None => self.link(&translation, objects, &outputs::product(command))?,
             },
         }
         if let Some(file) = &command.dependency_file {
@@ -111,6 +111,9 @@ impl BackEnd {
         Linker {
             driver: self.command.c_compiler(),
             flavor: linking.flavor.clone().filter(|flavor| !flavor.is_empty()),
+            is_external: linking.has_driver_arguments
+                || [&linking.driver, &linking.flavor].into_iter().flatten().any(|name| !name.is_empty()),
+            threads: self.command.thread_count(),
             verbose: self.command.verbose,
         }
     }
@@ -133,19 +136,18 @@ impl BackEnd {
         martite_link::write_archive(&outputs::product(self.command), members)
     }
 
-    fn link(&self, translation: &Translation, objects: &[Compiled], output: &Path) -> Result<(), String> {
+    fn link(&self, translation: &Translation, objects: Vec<Compiled>, output: &Path) -> Result<(), String> {
         let command = self.command;
-        let units = objects.iter().flat_map(|object| &object.units).map(|unit| Input::Object(unit));
+        let units = objects.into_iter().flat_map(|object| object.units).map(Input::Object);
         let inputs = units.chain(command.binaries.iter().map(|path| Input::File(path))).collect();
         let product = if command.goal == Goal::SharedLibrary { Product::SharedLibrary } else { Product::Executable };
-        self.linker()
-            .link(&Link { product, inputs, arguments: link_arguments(command, &translation.libraries) }, output)
+        self.linker().link(Link { product, inputs, arguments: link_arguments(command, &translation.libraries) }, output)
     }
 
     fn link_and_run(
         &self,
         translation: &Translation,
-        objects: &[Compiled],
+        objects: Vec<Compiled>,
         arguments: &[OsString],
     ) -> Result<i32, String> {
         let scratch = Scratch::new()?;
