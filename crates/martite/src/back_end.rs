@@ -111,8 +111,7 @@ impl BackEnd {
         Linker {
             driver: self.command.c_compiler(),
             flavor: linking.flavor.clone().filter(|flavor| !flavor.is_empty()),
-            is_external: linking.has_driver_arguments
-                || [&linking.driver, &linking.flavor].into_iter().flatten().any(|name| !name.is_empty()),
+            is_external: [&linking.driver, &linking.flavor].into_iter().flatten().any(|name| !name.is_empty()),
             threads: self.command.thread_count(),
             verbose: self.command.verbose,
         }
