@@ -34,6 +34,21 @@ pub fn target_folder() -> Result<PathBuf> {
     Ok(this_program.ancestors().nth(2).context("xtask is not in a target folder")?.to_owned())
 }
 
+/// The LDC installation that `martite` uses.
+pub fn runtime_folder(martite: &Path) -> Result<PathBuf> {
+    let report = output_of(Command::new(martite).args(["-o-", "-v", "-main"]))?;
+    let root =
+        report.lines().find_map(|line| line.strip_prefix("import    object\t(")?.strip_suffix("/include/d/object.d)"));
+    Ok(root.context("martite does not say where `object.d` is")?.into())
+}
+
+pub fn output_of(command: &mut Command) -> Result<String> {
+    let output =
+        command.stderr(std::process::Stdio::inherit()).output().with_context(|| format!("cannot start {command:?}"))?;
+    ensure!(output.status.success(), "{command:?} ended with {}", output.status);
+    Ok(String::from_utf8(output.stdout)?)
+}
+
 pub fn succeed(command: &mut Command) -> Result<()> {
     let status = command.status().with_context(|| format!("cannot start {command:?}"))?;
     ensure!(status.success(), "{command:?} ended with {status}");

@@ -1,8 +1,9 @@
-//! The project's chores: `cargo xtask test`, `cargo xtask conformance` and `cargo xtask bench`.
+//! The project's chores: testing, timing and packing it.
 
 mod bench;
 mod compiler;
 mod conformance;
+mod dist;
 mod fixture;
 mod test;
 
@@ -11,7 +12,8 @@ use std::process::ExitCode;
 const USAGE: &str = "\
 usage: cargo xtask test [FILTER]          run every test, or the fixtures whose path contains FILTER
        cargo xtask conformance [FILTER]   run D's own test suite and the library's unittests
-       cargo xtask bench [FILTER]         time martite beside the other D compilers on this machine";
+       cargo xtask bench [FILTER]         time martite beside the other D compilers on this machine
+       cargo xtask dist                   pack martite and its runtime into one archive";
 
 fn main() -> anyhow::Result<ExitCode> {
     std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))?;
@@ -23,6 +25,7 @@ fn main() -> anyhow::Result<ExitCode> {
         ["conformance", filter] => conformance::run(filter),
         ["bench"] => bench::run(""),
         ["bench", filter] => bench::run(filter),
+        ["dist"] => dist::run(),
         _ => {
             eprintln!("{USAGE}");
             Ok(ExitCode::from(2))

@@ -1,7 +1,8 @@
 //! `cargo xtask test`: the Rust tests, then the fixtures, under one tally.
 
+use std::ffi::OsString;
 use std::io::{BufRead, BufReader};
-use std::process::{ExitCode, Stdio};
+use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
@@ -43,8 +44,27 @@ pub fn run(filter: Option<&str>) -> Result<ExitCode> {
     Ok(if tally.failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
+/// Installs dub, Meson and Ninja in the target folder, once, and gives a PATH that starts with them.
+fn path_with_build_tools() -> Result<OsString> {
+    let prefix = compiler::target_folder()?.join("build-tools");
+    let tools = ["dub", "meson", "ninja"];
+    if !tools.iter().all(|tool| prefix.join("bin").join(tool).exists()) {
+        let is_installed = |name: &&str| Command::new(name).arg("--version").output().is_ok();
+        let manager = ["micromamba", "mamba", "conda"].into_iter().find(is_installed);
+        let mut create = Command::new(manager.context("the tests need micromamba, mamba or conda")?);
+        create.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
+        compiler::succeed(create.arg(&prefix).args(tools))?;
+    }
+    let rest = std::env::var_os("PATH").unwrap_or_default();
+    Ok(std::env::join_paths(std::iter::once(prefix.join("bin")).chain(std::env::split_paths(&rest)))?)
+}
+
 fn rust_tests() -> Result<Tally> {
-    let mut cargo = compiler::cargo().args(["test", "--workspace", "--no-fail-fast"]).stdout(Stdio::piped()).spawn()?;
+    let mut cargo = compiler::cargo()
+        .env("PATH", path_with_build_tools()?)
+        .args(["test", "--workspace", "--no-fail-fast"])
+        .stdout(Stdio::piped())
+        .spawn()?;
     let mut tally = Tally::default();
     for line in BufReader::new(cargo.stdout.take().context("cargo has no output")?).lines() {
         let line = line?;

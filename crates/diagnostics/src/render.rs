@@ -14,11 +14,19 @@ pub struct RenderOptions {
     pub context: bool,
     /// `file:line:column:` in place of `file(line,column):`.
     pub gnu_style: bool,
+    pub colour: bool,
 }
 
 impl Default for RenderOptions {
     fn default() -> RenderOptions {
-        RenderOptions { columns: true, context: true, gnu_style: false }
+        RenderOptions { columns: true, context: true, gnu_style: false, colour: false }
+    }
+}
+
+impl RenderOptions {
+    /// `style` is a list of ECMA-48's graphic renditions.
+    fn painted(self, style: &str, text: &str) -> String {
+        if self.colour { format!("\x1b[{style}m{text}\x1b[0m") } else { text.to_owned() }
     }
 }
 
@@ -31,14 +39,14 @@ impl Diagnostic {
     pub fn render_with(&self, sources: &SourceMap, options: RenderOptions) -> String {
         let mut out = String::new();
         let label = match self.severity {
-            Severity::Deprecation => "Deprecation",
-            Severity::Warning => "Warning",
-            Severity::Error => "Error",
+            Severity::Deprecation => options.painted("1;36", "Deprecation:"),
+            Severity::Warning => options.painted("1;33", "Warning:"),
+            Severity::Error => options.painted("1;31", "Error:"),
         };
         write_place(&mut out, sources, self.span, options);
-        let _ = writeln!(out, "{label}: {}", self.message);
+        let _ = writeln!(out, "{label} {}", options.painted("1", &self.message));
         if options.context {
-            write_context(&mut out, sources, self.span);
+            write_context(&mut out, sources, self.span, options);
         }
         for note in &self.notes {
             write_place(&mut out, sources, note.span, options);
@@ -62,7 +70,7 @@ fn write_place(out: &mut String, sources: &SourceMap, span: Span, options: Rende
     };
 }
 
-fn write_context(out: &mut String, sources: &SourceMap, span: Span) {
+fn write_context(out: &mut String, sources: &SourceMap, span: Span, options: RenderOptions) {
     let Some(source) = sources.source(span) else { return };
     let (line, position) = source.line_around(span.start);
     let Some((before, after)) = line.split_at_checked(position) else { return };
@@ -77,8 +85,7 @@ fn write_context(out: &mut String, sources: &SourceMap, span: Span) {
     out.extend(before.chars().map(|c| if c == '\t' { c } else { ' ' }));
     let length = span.end.saturating_sub(span.start) as usize;
     let marked = after.char_indices().take_while(|&(at, _)| at < length).count();
-    out.push('^');
-    out.extend(std::iter::repeat_n('~', marked.saturating_sub(1)));
+    out.push_str(&options.painted("1;32", &format!("{:~<marked$}", "^")));
     out.push('\n');
 }
 

@@ -53,11 +53,25 @@ impl fmt::Display for SourcesTooLarge {
 #[derive(Debug, Default)]
 pub struct SourceMap {
     sources: RwLock<Vec<&'static Source>>,
+    /// The file in which mixins will be listed, and so are said to stand, and its text so far with its count of lines.
+    listing: Option<(&'static str, Mutex<(String, u32)>)>,
 }
 
 impl SourceMap {
     pub fn new() -> SourceMap {
         SourceMap::default()
+    }
+
+    pub fn with_mixin_listing(file: Option<&'static str>) -> SourceMap {
+        SourceMap { listing: file.map(|file| (file, Mutex::default())), ..SourceMap::default() }
+    }
+
+    pub fn mixin_listing(&self) -> String {
+        self.listing.iter().map(|(_, text)| text.lock().unwrap_or_else(PoisonError::into_inner).0.clone()).collect()
+    }
+
+    pub fn all(&self) -> Vec<&'static Source> {
+        self.sources.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     pub fn add_file(&self, name: &str, text: String) -> Result<&'static Source, SourcesTooLarge> {
@@ -66,7 +80,16 @@ impl SourceMap {
 
     /// Adds the text that the mixin at `site` generated.
     pub fn add_mixin(&self, site: Span, text: String) -> Result<&'static Source, SourcesTooLarge> {
-        self.add(Origin::Mixin(site), text)
+        let source = self.add(Origin::Mixin(site), text)?;
+        if let Some((name, listing)) = &self.listing {
+            let Location { file, line, .. } = self.location(site);
+            let (text, lines) = &mut *listing.lock().unwrap_or_else(PoisonError::into_inner);
+            source.identity.get_or_init(|| (name, *lines + 2));
+            text.push_str(&format!("// expansion at {file}({line})\n{}\n\n", source.text));
+            // A final carriage return joins the line feed after it.
+            *lines += source.line_count() as u32 + 2 - u32::from(source.text.ends_with('\r'));
+        }
+        Ok(source)
     }
 
     fn add(&self, origin: Origin, text: String) -> Result<&'static Source, SourcesTooLarge> {
@@ -135,6 +158,19 @@ impl SourceMap {
 impl Source {
     pub fn span(&self) -> Span {
         Span::new(self.start, self.start + self.text.len() as u32)
+    }
+
+    pub fn file_name(&self) -> Option<&'static str> {
+        if let Origin::File(name) = self.origin { Some(name) } else { None }
+    }
+
+    pub fn line_count(&self) -> usize {
+        self.line_starts().len()
+    }
+
+    /// The index of the line on which `span` starts, if that is in this text. `#line` does not change it.
+    pub fn line_of(&self, span: Span) -> Option<usize> {
+        (self.start..self.span().end).contains(&span.start).then(|| self.line_index(span.start) as usize)
     }
 
     /// The mixin that generated this text, unless it is a file's.

@@ -185,6 +185,16 @@ pub enum Op {
     BeginCatch(Value, Aggregate),
     /// Ends a handler for a C++ class.
     EndCatch,
+    /// Measures the program, and does not change what it does.
+    Probe(Probe),
+}
+
+#[derive(Clone, Copy)]
+pub enum Probe {
+    /// Counts a run of the instruction's line, if that is in this module's file.
+    Line(martite_model::Module),
+    Entry,
+    Exit,
 }
 
 #[derive(Clone, Copy)]
@@ -352,7 +362,7 @@ impl Op {
     pub fn for_each_operand(&self, mut visit: impl FnMut(Value)) {
         use Op::*;
         match *self {
-            Global(_) | Constant(_) | StartVariadic | Unavailable(_) | Landing { .. } | EndCatch => {}
+            Global(_) | Constant(_) | StartVariadic | Unavailable(_) | Landing { .. } | EndCatch | Probe(_) => {}
             Fail(Failure::Switch | Failure::MissingKey) => {}
             Fail(Failure::SliceCast { slice, .. }) => visit(slice),
             Load(address) | Initialize(address, _) | StoreConstant(address, _) | Offset(address) => visit(address.base),

@@ -124,6 +124,7 @@ impl Function {
             Op::Fail(Failure::Switch) => "fail_switch".to_owned(),
             Op::Fail(Failure::MissingKey) => "fail_missing_key".to_owned(),
             Op::BeginCatch(..) => "begin_catch".to_owned(),
+            Op::Probe(_) => "probe".to_owned(),
             Op::EndCatch => "end_catch".to_owned(),
         };
         let mut operands = Vec::new();

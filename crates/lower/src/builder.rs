@@ -34,6 +34,8 @@ pub(crate) struct Lowerer<'a> {
     pub waiting: Vec<(Var, usize)>,
     /// Where a direct result waits while cleanups run.
     pub result_slot: Option<Address>,
+    /// The module whose lines are counted.
+    pub covered: Option<martite_model::Module>,
 }
 
 /// A slice, taken apart.
@@ -65,6 +67,7 @@ impl<'a> Lowerer<'a> {
             has_result: None,
             waiting: Vec::new(),
             result_slot: None,
+            covered: None,
         };
         let (_, start) = (lowerer.new_block(), lowerer.new_block());
         lowerer.fall_into(start);

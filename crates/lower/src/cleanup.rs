@@ -41,6 +41,7 @@ struct Target {
 #[derive(Clone)]
 pub(crate) enum Action {
     Destroy(Address, Type),
+    EndTrace,
     /// Destroys as many elements as the slot `count` says.
     DestroyElements {
         start: Address,
@@ -304,6 +305,10 @@ impl Lowerer<'_> {
             Action::Run(statement) => self.scoped_statement(statement),
             Action::EndCatch => {
                 self.emit(Op::EndCatch);
+                Ok(())
+            }
+            Action::EndTrace => {
+                self.emit(Op::Probe(martite_ir::Probe::Exit));
                 Ok(())
             }
             Action::Catch(_) => Ok(()),

@@ -39,6 +39,7 @@ impl Lowerer<'_> {
                     self.branch(left, if_true, undecided)?;
                 }
                 self.current = undecided;
+                self.count_line(right.span);
                 return self.full_branch(right, if_true, if_false);
             }
             ExprKind::Compare(Comparison::Equal, left, right) if left.ty.is_slice() => {
@@ -73,6 +74,7 @@ impl Lowerer<'_> {
         let (if_true, if_false) = if runs_right_if { (run, done) } else { (done, run) };
         self.branch(left, if_true, if_false)?;
         self.current = run;
+        self.count_line(right.span);
         self.full_expression(|cx| cx.effect(right))?;
         self.fall_into(done);
         Ok(())

@@ -18,6 +18,7 @@ pub fn lower_function(checker: &mut dyn Checker, func: Func) -> Checked<Option<F
     let Some(body) = checker.body(func)? else { return Ok(None) };
     let mut cx = Lowerer::new(checker, func.span);
     (cx.function.func, cx.body) = (Some(func), Some(body));
+    cx.start_probes()?;
     cx.receive_inputs(func, body)?;
     cx.scoped_statement(body.statement)?;
     cx.span = body.end;

@@ -18,6 +18,7 @@ mod expr;
 mod function;
 mod lifetime;
 mod place;
+mod probe;
 mod stmt;
 mod switch;
 mod variable;

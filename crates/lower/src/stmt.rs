@@ -27,6 +27,7 @@ impl Lowerer<'_> {
     }
 
     fn statement(&mut self, statement: Stmt) -> Checked<()> {
+        self.count_statement(statement);
         self.at(statement.span, |cx| match statement.kind {
             StmtKind::Block(statements) => cx.scope(statement, statements),
             StmtKind::Sequence(statements) => statements.iter().try_for_each(|&statement| cx.statement(statement)),
@@ -37,6 +38,7 @@ impl Lowerer<'_> {
             StmtKind::Switch(switch) => cx.switch_statement(switch),
             StmtKind::Label(label) => {
                 cx.place_label(label);
+                cx.count_line(statement.span);
                 Ok(())
             }
             StmtKind::Goto(label) => {
@@ -87,12 +89,14 @@ impl Lowerer<'_> {
         self.end_block(Terminator::Jump(if it.tests_first { test } else { body }), test);
         // A condition may declare what the body uses, so it comes first.
         if let Some(condition) = it.condition {
+            self.count_line(condition.span);
             self.full_branch(condition, body, done)?;
         }
         self.current = body;
         self.scoped_statement(it.body)?;
         self.fall_into(step);
         if let Some(step) = it.step {
+            self.count_line(step.span);
             self.full_expression(|cx| cx.effect(step))?;
         }
         self.end_block(Terminator::Jump(test), done);

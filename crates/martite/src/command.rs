@@ -6,8 +6,11 @@ use std::path::{Path, PathBuf};
 use martite_llvm::{FramePointers, Optimization, Outputs, Relocation};
 use martite_model::{BoundsChecks, CheckAction, Options, RunTimeChecks};
 
+use crate::messages::Messages;
 use crate::runtime::Runtime;
 use crate::target::Platform;
+
+const DEFAULT_TRACE_GRANULARITY: usize = 500;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Action {
@@ -43,16 +46,6 @@ pub struct CheckSwitches {
     pub invariants: Option<bool>,
     pub switch_errors: Option<bool>,
     pub bounds: Option<BoundsChecks>,
-}
-
-#[derive(Debug, Default)]
-pub struct Messages {
-    /// How many errors end the run. By default 20; 0 is no limit.
-    pub limit: Option<usize>,
-    pub omits_columns: bool,
-    pub omits_context: bool,
-    pub gnu_style: bool,
-    pub shows_names: bool,
 }
 
 #[derive(Debug, Default)]
@@ -100,6 +93,8 @@ pub struct Command {
     pub frame_pointers: Option<FramePointers>,
     pub threads: Option<usize>,
     pub dumps_machine_ir: bool,
+    pub hides_symbols: bool,
+    pub fast_math: bool,
 
     /// Worked out by `settle` from the three fields after it.
     pub goal: Goal,
@@ -114,6 +109,15 @@ pub struct Command {
     pub single_object: bool,
     /// `-makedeps`. An empty path means standard output.
     pub dependency_file: Option<PathBuf>,
+    /// `-deps`, likewise.
+    pub imports_file: Option<PathBuf>,
+    pub mixin_file: Option<PathBuf>,
+    pub traces_time: bool,
+    pub time_trace_file: Option<PathBuf>,
+    /// In microseconds.
+    pub time_trace_granularity: Option<usize>,
+    /// As with DMD, `-od` also places a static library.
+    pub library_joins_objects: bool,
     pub linking: Linking,
     /// The arguments of the program, under `-run`.
     pub run: Option<Vec<OsString>>,
@@ -128,6 +132,14 @@ impl Command {
         let is_versioned_library = path.file_name().is_some_and(|name| name.to_string_lossy().contains(".so."));
         match path.extension().map(|extension| extension.to_string_lossy()).as_deref() {
             Some("d" | "di" | "c" | "h" | "i") => self.sources.push(path),
+            None if path.as_os_str() == "-" => {
+                self.options.standard_input = Some(Vec::new());
+                self.sources.push(martite_model::STANDARD_INPUT.into());
+            }
+            // A script needs no extension.
+            None if self.run.is_some() && !path.with_extension("d").exists() && path.is_file() => {
+                self.sources.push(path)
+            }
             None => self.sources.push(path.with_extension("d")),
             Some("o" | "obj" | "a" | "so") => self.binaries.push(path),
             _ if is_versioned_library => self.binaries.push(path),
@@ -163,6 +175,11 @@ impl Command {
         }
         self.settle_goal()?;
         self.settle_checks();
+        self.settle_reports()?;
+        if let Some(text) = &mut self.options.standard_input {
+            std::io::Read::read_to_end(&mut std::io::stdin(), text)
+                .map_err(|error| format!("cannot read standard input: {error}"))?;
+        }
         let platform = self.platform()?;
         if self.links() && !platform.is_host() {
             return Err(format!("cannot link for `{}`; compile with -c and link with its own tools", platform.triple));
@@ -235,6 +252,19 @@ impl Command {
             Backend::X64 if !fits_x64 => Err("--backend=x64 only makes unoptimised objects for x86-64 Linux".into()),
             _ => Ok(()),
         }
+    }
+
+    fn settle_reports(&mut self) -> Result<(), String> {
+        if self.options.better_c && (self.options.coverage.is_some() || self.options.traces_functions) {
+            return Err("-cov and -fdmd-trace-functions need druntime, which -betterC leaves out".into());
+        }
+        self.options.lists_imports = self.imports_file.is_some();
+        let granularity = self.time_trace_granularity.unwrap_or(DEFAULT_TRACE_GRANULARITY);
+        self.options.timeline_granularity =
+            self.traces_time.then(|| std::time::Duration::from_micros(granularity as u64));
+        let mut claims = crate::outputs::Claims::new(self.sources.iter().chain(&self.binaries));
+        let files = [self.imports_file.clone(), self.mixin_file.clone(), crate::outputs::time_trace(self)];
+        files.iter().flatten().try_for_each(|file| claims.claim(file))
     }
 
     fn settle_checks(&mut self) {

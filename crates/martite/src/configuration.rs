@@ -28,9 +28,8 @@ pub fn apply(path: &Path, command: &mut Command) -> Result<(), String> {
     let mut take = |name: &str| settings.remove(name).unwrap_or_default();
     let mut arguments = |name: &str| take(name).into_iter().map(OsString::from).collect::<Vec<_>>();
     // The user's own flags come between the two lists, and so override the first.
-    let in_order = [arguments("switches"), std::env::args_os().skip(1).collect()].concat();
-    *command = flags::parse(in_order)?;
-    flags::apply(arguments("post-switches"), command)?;
+    *command = flags::of_process(arguments("switches"))?;
+    flags::apply(arguments("post-switches"), flags::Spelling::Ldc, command)?;
     command.linking.library_folders.extend(take("lib-dirs").into_iter().map(PathBuf::from));
     command.linking.run_path = take("rpath").pop().filter(|folder| !folder.is_empty()).map(PathBuf::from);
     Ok(())

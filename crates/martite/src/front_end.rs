@@ -1,21 +1,19 @@
-//! Wires the checker to the evaluator and to native code, and shows their diagnostics.
+//! Wires the checker to the evaluator and to native code.
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 
-use martite_diagnostics::{Diagnostic, RenderOptions, Severity, SourceMap};
+use martite_diagnostics::{Diagnostic, SourceMap, Span};
 use martite_llvm::Optimization;
 use martite_machine::{CodeGenerator, Program};
 use martite_model::{Checked, Checker, Evaluator, Model, Module, Reported};
 use martite_native::{Output, Settings};
 use martite_sema::Sema;
-use martite_syntax::Interner;
 
-use crate::Failure;
-use crate::command::{Command, Goal, Messages};
+use crate::command::{Command, Goal};
+use crate::messages::Printer;
 use crate::outputs::ModuleName;
-use crate::runtime::{LANGUAGE_VERSION, LDC_VERSION};
-
-const DEFAULT_ERROR_LIMIT: usize = 20;
+use crate::{Failure, reports};
 
 /// What the sources came to. Nothing large in it is ever freed, since the process is about to end.
 pub struct Translation {
@@ -27,40 +25,79 @@ pub struct Translation {
     pub files_read: Vec<PathBuf>,
 }
 
-pub fn translate(command: &'static Command, generator: Option<&mut dyn CodeGenerator>) -> Result<Translation, Failure> {
-    if command.verbose {
-        describe_configuration(command);
+#[derive(Clone, Copy)]
+pub struct FrontEnd {
+    command: &'static Command,
+    pub model: &'static Model,
+    printer: &'static RefCell<Printer>,
+}
+
+impl FrontEnd {
+    pub fn new(command: &'static Command) -> FrontEnd {
+        let mixin_file = command.mixin_file.as_ref().map(|file| &*file.display().to_string().leak());
+        let sources: &'static SourceMap = Box::leak(Box::new(SourceMap::with_mixin_listing(mixin_file)));
+        let model = Model::new(&command.options, sources, Box::leak(Box::default()));
+        FrontEnd {
+            command,
+            model,
+            printer: Box::leak(Box::new(RefCell::new(Printer::new(&command.messages, sources)))),
+        }
     }
-    let sources: &'static SourceMap = Box::leak(Box::default());
-    let names: &'static Interner = Box::leak(Box::default());
-    let model = Model::new(&command.options, sources, names);
-    let evaluator: &'static dyn Evaluator = Box::leak(Box::new(martite_vm::Vm::new()));
-    let sema = Box::leak(Box::new(Sema::new(model, evaluator, Box::new(show_diagnostics(&command.messages, sources)))));
-    if !command.sources.is_empty() || command.options.add_main {
-        sema.check_program(&command.sources)?;
+
+    pub fn translate(self, generator: Option<&mut dyn CodeGenerator>) -> Result<Translation, Failure> {
+        let (command, timeline) = (self.command, &self.model.timeline);
+        if command.verbose {
+            reports::describe_configuration(command);
+        }
+        let evaluator: &'static dyn Evaluator = Box::leak(Box::new(martite_vm::Vm::new()));
+        let sema = Box::leak(Box::new(Sema::new(self.model, evaluator, Box::new(move |it| self.show(it)))));
+        if !command.sources.is_empty() || command.options.add_main {
+            let start = timeline.start();
+            let checked = sema.check_program(&command.sources);
+            timeline.end(start, "Check", Span::NONE, String::new);
+            checked?;
+        }
+        let start = timeline.start();
+        let Output { program, libraries } = match command.goal {
+            Goal::Check => Output::default(),
+            _ => emit(sema, evaluator, command, generator)?,
+        };
+        timeline.end(start, "Lower", Span::NONE, String::new);
+        if command.verbose {
+            reports::describe_files(sema);
+        }
+        if let Some(file) = &command.imports_file {
+            reports::write_imports(file, sema)?;
+        }
+        let mut roots = sema.root_modules();
+        if command.single_object || command.goal == Goal::Check {
+            roots.truncate(1);
+        }
+        let name = |module: Module| ModuleName {
+            qualified: module.qualified_name(),
+            source: module.path.get().unwrap_or_default().into(),
+        };
+        Ok(Translation {
+            program: Box::leak(Box::new(program)),
+            objects: roots.into_iter().map(name).collect(),
+            libraries,
+            files_read: sema.files_read().into_iter().map(|(_, path)| path.into()).collect(),
+        })
     }
-    let Output { program, libraries } = match command.goal {
-        Goal::Check => Output::default(),
-        _ => emit(sema, evaluator, command, generator)?,
-    };
-    let mut roots = sema.root_modules();
-    if command.single_object || command.goal == Goal::Check {
-        roots.truncate(1);
+
+    /// Ends the run at the limit on errors.
+    fn show(self, diagnostic: Diagnostic) {
+        if !self.printer.borrow_mut().show(diagnostic) {
+            crate::finish(self.finish(Err(Failure::Reported)));
+        }
     }
-    let files = sema.files_read();
-    if command.verbose {
-        describe_files(&files);
+
+    /// Writes what is written however the run ends.
+    pub fn finish(self, outcome: Result<i32, Failure>) -> Result<i32, Failure> {
+        self.printer.borrow().finish();
+        reports::write_on_exit(self.command, self.model)?;
+        outcome
     }
-    let name = |module: Module| ModuleName {
-        qualified: module.qualified_name(),
-        source: module.path.get().unwrap_or_default().into(),
-    };
-    Ok(Translation {
-        program: Box::leak(Box::new(program)),
-        objects: roots.into_iter().map(name).collect(),
-        libraries,
-        files_read: files.into_iter().map(|(_, path)| path.into()).collect(),
-    })
 }
 
 fn emit(
@@ -70,12 +107,15 @@ fn emit(
     generator: Option<&mut dyn CodeGenerator>,
 ) -> Checked<Output> {
     let has_other_inputs = !command.binaries.is_empty() || !command.linking.arguments.is_empty();
+    let keeps_all_code = command.linking.keeps_dead_code || command.options.coverage.is_some();
     let settings = Settings {
         single_object: command.single_object,
-        is_whole_program: command.goal == Goal::Executable && !has_other_inputs && !command.linking.keeps_dead_code,
+        is_whole_program: command.goal == Goal::Executable && !has_other_inputs && !keeps_all_code,
         optimizes: command.optimization != Optimization::None,
         debug_info: command.debug_info,
         readable: command.outputs.ir,
+        hides_symbols: command.hides_symbols,
+        fast_math: command.fast_math,
     };
     let generator = generator.filter(|_| !command.dumps_machine_ir).map(|generator| generator as _);
     let output = martite_native::emit(sema, evaluator, settings, generator)?;
@@ -92,45 +132,4 @@ fn emit(
         panic!("{malformed}");
     }
     Ok(output)
-}
-
-/// Prints each diagnostic as it comes, and ends the run at the limit on errors.
-fn show_diagnostics(messages: &'static Messages, sources: &'static SourceMap) -> impl FnMut(Diagnostic) {
-    let options = RenderOptions {
-        columns: !messages.omits_columns,
-        context: !messages.omits_context,
-        gnu_style: messages.gnu_style,
-    };
-    let mut errors = 0;
-    move |diagnostic| {
-        let mut text = diagnostic.render_with(sources, options);
-        if messages.shows_names {
-            text.insert_str(text.find('\n').unwrap_or(text.len()), &format!(" [{}]", diagnostic.name));
-        }
-        eprint!("{text}");
-        if diagnostic.severity == Severity::Error {
-            errors += 1;
-            if errors == messages.limit.unwrap_or(DEFAULT_ERROR_LIMIT) {
-                eprintln!("Stopping after {errors} errors; -verrors=0 shows them all.");
-                crate::exit(1);
-            }
-        }
-    }
-}
-
-/// Build tools read these lines, and those of `describe_files`.
-fn describe_configuration(command: &Command) {
-    println!("binary    {}", std::env::current_exe().unwrap_or_default().display());
-    println!("version   {LDC_VERSION} (DMD v{LANGUAGE_VERSION}, martite {})", env!("CARGO_PKG_VERSION"));
-    println!("predefs   {}", command.options.versions.join(" "));
-}
-
-fn describe_files(files: &[(Option<Module>, &str)]) {
-    for (module, path) in files {
-        match module {
-            Some(module) if module.is_root.get() => println!("parse     {}", module.name),
-            Some(module) => println!("import    {}\t({path})", module.qualified_name()),
-            None => println!("file      {path}\t({path})"),
-        }
-    }
 }

@@ -1,12 +1,15 @@
 //! The driver: reads the command line, runs the phases in order, and gives the exit status.
 
+mod aliases;
 mod back_end;
 mod code_generation;
 mod command;
 mod configuration;
 mod flags;
 mod front_end;
+mod messages;
 mod outputs;
+mod reports;
 mod runtime;
 mod target;
 
@@ -74,7 +77,7 @@ fn exit(status: i32) -> ! {
 }
 
 fn run() -> Result<i32, Failure> {
-    let command = flags::parse(std::env::args_os().skip(1).collect())?;
+    let command = flags::of_process(Vec::new())?;
     let text = match command.action {
         Action::Build => return build(command),
         Action::Help => flags::help(),
@@ -99,6 +102,7 @@ fn banner() -> String {
 fn build(mut command: Command) -> Result<i32, Failure> {
     if command.setup {
         runtime::set_up(command.runtime.as_deref())?;
+        aliases::install(&Runtime::find(command.runtime.as_deref())?)?;
         if command.has_no_input() {
             return Ok(0);
         }
@@ -110,6 +114,13 @@ fn build(mut command: Command) -> Result<i32, Failure> {
     command.settle(&runtime)?;
     let command: &'static Command = Box::leak(Box::new(command));
     let mut back_end = back_end::BackEnd::start(command, &runtime);
-    let translation = front_end::translate(command, back_end.generator())?;
-    back_end.finish(translation)
+    let front_end = front_end::FrontEnd::new(command);
+    let outcome = front_end.translate(back_end.generator()).and_then(|translation| {
+        let timeline = &front_end.model.timeline;
+        let start = timeline.start();
+        let status = back_end.finish(translation);
+        timeline.end(start, "Generate code and link", martite_diagnostics::Span::NONE, String::new);
+        status
+    });
+    front_end.finish(outcome)
 }

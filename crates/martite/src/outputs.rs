@@ -23,11 +23,20 @@ fn with_suffix(path: &Path, extension: &str) -> PathBuf {
 pub fn product(command: &Command) -> PathBuf {
     let first = command.sources.iter().chain(&command.binaries).next();
     let stem = first.and_then(|path| path.file_stem()).map_or("__main".into(), |stem| stem.to_string_lossy());
-    command.output_file.clone().unwrap_or_else(|| match command.goal {
+    let file = command.output_file.clone().unwrap_or_else(|| match command.goal {
         Goal::StaticLibrary => format!("{stem}.a").into(),
         Goal::SharedLibrary => format!("lib{stem}.so").into(),
         _ => stem.into_owned().into(),
-    })
+    });
+    match &command.object_folder {
+        Some(folder) if command.library_joins_objects && command.goal == Goal::StaticLibrary => folder.join(file),
+        _ => file,
+    }
+}
+
+pub fn time_trace(command: &Command) -> Option<PathBuf> {
+    let beside_product = || with_suffix(&product(command), "time-trace");
+    command.traces_time.then(|| command.time_trace_file.clone().unwrap_or_else(beside_product))
 }
 
 /// Where one form of a module's object goes.
@@ -80,16 +89,19 @@ impl Claims {
     }
 }
 
-/// Writes the rule to `file`, or to standard output if that is empty.
 pub fn write_dependencies(file: &Path, target: &Path, inputs: &[PathBuf]) -> Result<(), String> {
     let escaped = |path: &Path| {
         let path = path.to_string_lossy();
         path.replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#").replace(':', "\\:")
     };
     let prerequisites: String = inputs.iter().map(|path| format!(" \\\n  {}", escaped(path))).collect();
-    let rule = format!("{}:{prerequisites}\n", escaped(target));
+    write_or_print(file, &format!("{}:{prerequisites}\n", escaped(target)))
+}
+
+/// An empty path means standard output.
+pub fn write_or_print(file: &Path, text: &str) -> Result<(), String> {
     if file.as_os_str().is_empty() {
-        return std::io::stdout().write_all(rule.as_bytes()).map_err(|error| format!("cannot print the rule: {error}"));
+        return std::io::stdout().write_all(text.as_bytes()).map_err(|error| format!("cannot print: {error}"));
     }
-    martite_link::write_file(file, rule.as_bytes())
+    martite_link::write_file(file, text.as_bytes())
 }

@@ -94,7 +94,7 @@ pub fn set_up(given: Option<&Path>) -> Result<(), String> {
 
     eprintln!("Installing the runtime of LDC {LDC_VERSION} from conda-forge into {}", folder.display());
     let status = std::process::Command::new(&manager)
-        .args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"])
+        .args(["create", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix"])
         .arg(&prefix)
         .arg(format!("ldc={LDC_VERSION}"))
         .stdin(Stdio::null())

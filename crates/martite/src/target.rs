@@ -104,6 +104,7 @@ impl Platform {
         let groups = [
             (true, "LDC all D_Version2"),
             (options.unittests, "unittest"),
+            (options.coverage.is_some(), "D_Coverage"),
             (checks.asserts, "assert"),
             (checks.preconditions, "D_PreConditions"),
             (checks.postconditions, "D_PostConditions"),

@@ -89,4 +89,9 @@ pub trait Evaluator {
     /// The value of `expr` as a constant of its type; an array of characters becomes a `String`. A `void` expression gives
     /// an `Int`. Faults go to `checker.report`. Reading a local that `expr` does not declare is one.
     fn evaluate(&self, checker: &mut dyn Checker, expr: Expr) -> Checked<Expr>;
+
+    /// Under `-cov=ctfe`, how often each statement has run.
+    fn line_counts(&self) -> Vec<(Module, Span, u32)> {
+        Vec::new()
+    }
 }

@@ -12,6 +12,7 @@ mod model;
 mod options;
 mod real;
 mod registers;
+mod timeline;
 mod tree;
 mod types;
 
@@ -25,5 +26,6 @@ pub use model::Model;
 pub use options::*;
 pub use real::*;
 pub use registers::{Register, registers_of};
+pub use timeline::{Task, Timeline};
 pub use tree::*;
 pub use types::*;

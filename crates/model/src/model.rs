@@ -12,6 +12,7 @@ pub struct Model {
     pub options: &'static Options,
     pub sources: &'static SourceMap,
     pub names: &'static Interner,
+    pub timeline: crate::Timeline,
     pub(crate) types: TypeTable,
     arena: &'static Bump,
     declarations: Cell<u32>,
@@ -39,7 +40,8 @@ impl Model {
     pub fn new(options: &'static Options, sources: &'static SourceMap, names: &'static Interner) -> &'static Self {
         let arena: &'static Bump = Box::leak(Box::new(new_arena()));
         let types = TypeTable::new(arena);
-        Box::leak(Box::new(Self { options, sources, names, types, arena, declarations: Cell::new(0) }))
+        let timeline = crate::Timeline::new(options.timeline_granularity);
+        Box::leak(Box::new(Self { options, sources, names, timeline, types, arena, declarations: Cell::new(0) }))
     }
 
     /// Moves `value` into the arena. Its destructor never runs.

@@ -37,6 +37,36 @@ pub struct Options {
     pub cpp_standard: Option<u64>,
     /// `-verrors-spec`.
     pub shows_speculative_errors: bool,
+    /// The text of the source that is named [`STANDARD_INPUT`].
+    pub standard_input: Option<Vec<u8>>,
+    /// `-template-depth`.
+    pub template_depth: Option<usize>,
+    pub coverage: Option<Coverage>,
+    /// `-fdmd-trace-functions`.
+    pub traces_functions: bool,
+    /// Whether the checker keeps a list of import declarations.
+    pub lists_imports: bool,
+    /// The shortest task that the timeline records, if it records any.
+    pub timeline_granularity: Option<std::time::Duration>,
+    /// `-fdebug-prefix-map`: the starts of paths, and what debug information has in their place.
+    pub debug_prefixes: Vec<(String, String)>,
+}
+
+pub const STANDARD_INPUT: &str = "__stdin.d";
+
+impl Options {
+    /// The last prefix that matches applies.
+    pub fn debug_path(&self, path: &str) -> String {
+        let mut prefixes = self.debug_prefixes.iter().rev();
+        prefixes.find_map(|(old, new)| Some(format!("{new}{}", path.strip_prefix(old)?))).unwrap_or_else(|| path.into())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Coverage {
+    /// With less, the program fails as it exits.
+    pub required_percent: u8,
+    pub counts_evaluation: bool,
 }
 
 #[derive(Clone, Debug)]

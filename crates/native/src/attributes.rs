@@ -56,6 +56,7 @@ impl Emitter<'_> {
         }
         if let Body::Function(function) = &mut definition.body {
             function.attributes.naked |= linking.is_naked;
+            function.attributes.fast_math |= self.settings.fast_math;
         }
         if let (Body::Function(function), Some(inline)) = (&mut definition.body, symbol.extras().inline) {
             function.attributes.inlining = if inline { Inlining::Always } else { Inlining::Never };

@@ -31,8 +31,8 @@ pub(crate) struct Descriptions {
 }
 
 impl Descriptions {
-    pub fn file(&mut self, name: &'static str) -> Arc<str> {
-        self.files.entry(name).or_insert_with(|| name.into()).clone()
+    pub fn file(&mut self, name: &'static str, options: &model::Options) -> Arc<str> {
+        self.files.entry(name).or_insert_with(|| options.debug_path(name).into()).clone()
     }
 
     pub fn module_of(&mut self, symbol: model::Symbol) -> Arc<str> {
@@ -71,7 +71,8 @@ impl Emitter<'_> {
         let (location, ty) = (self.written_location(var.span), self.variable_type_id(var)?);
         if location.line != 0 {
             let descriptions = &mut self.memo.descriptions;
-            let (module, file) = (descriptions.module_of(var.into()), descriptions.file(location.file));
+            let (module, file) =
+                (descriptions.module_of(var.into()), descriptions.file(location.file, self.model.options));
             self.program.debug.globals.push(Global {
                 symbol,
                 name: var.name.as_str(),

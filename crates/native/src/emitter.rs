@@ -14,7 +14,7 @@ use crate::abi::Shape;
 use crate::data::Pointer;
 use crate::debug::Descriptions;
 use crate::function::FrameLayout;
-use crate::item::{Home, Identity, Item};
+use crate::item::{Home, Identity, Item, is_exported};
 use crate::target::Target;
 
 /// An item that is waiting to be defined.
@@ -54,6 +54,7 @@ pub(crate) struct Emitter<'a> {
     /// The root modules.
     pub objects: FxHashMap<Module, ObjectId>,
     pub memo: Memo,
+    pub covered: FxHashMap<Module, crate::coverage::CoveredModule>,
     /// The construct being translated, at which errors point.
     pub span: Span,
     generator: Option<&'a mut dyn CodeGenerator>,
@@ -86,6 +87,7 @@ impl<'a> Emitter<'a> {
             program: Program::default(),
             objects: FxHashMap::default(),
             memo: Memo::default(),
+            covered: FxHashMap::default(),
             span: Span::NONE,
             generator,
             named: FxHashMap::default(),
@@ -187,6 +189,9 @@ impl<'a> Emitter<'a> {
             && let Some(declaration) = item.declaration()
         {
             self.apply_attributes(declaration, &mut definition)?;
+        }
+        if self.settings.hides_symbols && home != Home::Elsewhere {
+            definition.hidden |= item.declaration().is_some_and(|declaration| !is_exported(declaration));
         }
         if let (Item::Global(var), true) = (item, self.settings.debug_info) {
             self.describe_global(var, symbol)?;

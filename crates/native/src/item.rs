@@ -111,6 +111,13 @@ pub(crate) fn is_made_on_demand(symbol: model::Symbol) -> bool {
     })
 }
 
+pub(crate) fn is_exported(symbol: model::Symbol) -> bool {
+    let is_marked = |symbol: model::Symbol| {
+        symbol.visibility.get() == model::Visibility::Export || symbol.has(model::Storage::EXPORT)
+    };
+    is_marked(symbol) || matches!(symbol.parent, Some(model::Symbol::Instance(it)) if is_marked(it.template.into()))
+}
+
 /// Whether druntime defines the TypeInfo of the type with this mangling.
 fn has_prebuilt_type_info(mangled: &str) -> bool {
     match mangled.as_bytes() {

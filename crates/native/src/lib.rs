@@ -3,6 +3,7 @@
 
 mod abi;
 mod attributes;
+mod coverage;
 mod data;
 mod debug;
 mod emitter;
@@ -27,6 +28,9 @@ pub struct Settings {
     pub debug_info: bool,
     /// Record parameters' names.
     pub readable: bool,
+    /// Only what is marked `export` is seen outside the library or program.
+    pub hides_symbols: bool,
+    pub fast_math: bool,
 }
 
 #[derive(Default)]

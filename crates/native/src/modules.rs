@@ -4,14 +4,14 @@ use martite_machine::{
     self as machine, Address, Body, Callee, Definition, FunctionBuilder, Linkage, Mutability, ObjectId, Signature,
     Startup, SymbolKind,
 };
-use martite_model::{self as model, Checked, Func, FuncKind, Module, ModuleContents, Storage, Symbol, Visibility};
+use martite_model::{self as model, Checked, Func, FuncKind, Module, ModuleContents, Storage, Symbol};
 
 use crate::Output;
 use crate::abi::Extent;
 use crate::data::Pointer;
 use crate::emitter::Emitter;
 use crate::function::{count_at_gate, has_gate};
-use crate::item::{Item, is_made_on_demand};
+use crate::item::{Item, is_exported, is_made_on_demand};
 use crate::target::System;
 
 /// The flags of a ModuleInfo, most of which say that a field is present.
@@ -65,6 +65,7 @@ impl Emitter<'_> {
             }
             self.objects.insert(module, ObjectId(self.program.objects.len() as u32 - 1));
         }
+        self.start_coverage(&roots)?;
         let contents = self.contents_of(&roots)?;
         let mut libraries = Vec::new();
         for library in contents.iter().flat_map(|contents| &contents.libraries) {
@@ -85,6 +86,7 @@ impl Emitter<'_> {
             }
         }
         self.drain()?;
+        self.finish_coverage(&roots)?;
         Ok(Output { program: self.finish(), libraries })
     }
 
@@ -118,7 +120,7 @@ impl Emitter<'_> {
 
     /// Whether only D code that names the declaration can need it.
     fn is_only_used_by_name(&mut self, symbol: Symbol) -> Checked<bool> {
-        let is_exported = symbol.visibility.get() == Visibility::Export || symbol.has(Storage::EXPORT);
+        let is_exported = is_exported(symbol);
         Ok(match symbol {
             Symbol::Aggregate(_) => !is_exported,
             Symbol::Func(func) if !func.is_d_main() => {
@@ -162,7 +164,7 @@ impl Emitter<'_> {
         Ok(())
     }
 
-    fn module_symbol(&mut self, module: Module, suffix: &str, kind: SymbolKind) -> Checked<machine::Symbol> {
+    pub fn module_symbol(&mut self, module: Module, suffix: &str, kind: SymbolKind) -> Checked<machine::Symbol> {
         let name = self.member_name(module.into(), &format!("{}{suffix}Z", suffix.len()))?;
         Ok(self.symbols.intern(&name, kind))
     }
@@ -172,16 +174,21 @@ impl Emitter<'_> {
         &mut self,
         module: Module,
         name: &str,
+        first: Option<machine::Symbol>,
         functions: &[Func],
         destructors: &[Func],
     ) -> Checked<Option<machine::Symbol>> {
         let gated: Vec<Func> = destructors.iter().copied().filter(|&func| has_gate(func)).collect();
-        if gated.is_empty() && functions.len() <= 1 {
-            return functions.first().map(|&only| self.symbol(Item::Function(only))).transpose();
+        let mut calls = Vec::from_iter(first);
+        for &func in functions {
+            calls.push(self.symbol(Item::Function(func))?);
+        }
+        if gated.is_empty() && calls.len() <= 1 {
+            return Ok(calls.pop());
         }
         let mut builder = FunctionBuilder::new(Signature::default(), self.target.word);
-        for &func in functions {
-            builder.call(Callee::Direct(self.symbol(Item::Function(func))?), Signature::default(), &[], None);
+        for function in calls {
+            builder.call(Callee::Direct(function), Signature::default(), &[], None);
         }
         for destructor in gated {
             count_at_gate(&mut builder, self.symbol(Item::Gate(destructor))?, 1);
@@ -210,7 +217,8 @@ impl Emitter<'_> {
         ];
         let mut found = Vec::new();
         for (flag, name, functions, destructors) in chains {
-            found.extend(self.chain(module, name, functions, destructors)?.map(|symbol| (flag, symbol)));
+            let first = if flag == flag::INDEPENDENT_CONSTRUCTOR { self.coverage_registration(module)? } else { None };
+            found.extend(self.chain(module, name, first, functions, destructors)?.map(|symbol| (flag, symbol)));
         }
         Ok(found)
     }

@@ -25,7 +25,12 @@ impl Sema {
         }
         self.refuse_lent_locals(expr)?;
         let evaluator = self.evaluator;
-        evaluator.evaluate(self, expr)
+        let start = self.m.timeline.start();
+        let value = evaluator.evaluate(self, expr);
+        self.m
+            .timeline
+            .end(start, "Evaluate", expr.span, || self.m.sources.text(expr.span).chars().take(100).collect());
+        value
     }
 
     /// A variable of the function around the expression has no place yet, even for a callee that would not read it.

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use martite_lower::{lower_expression, lower_function};
-use martite_model::{Aggregate, Checked, Checker, Evaluator, Expr, Func, Model, Span, Type, Var};
+use martite_model::{Aggregate, Checked, Checker, Evaluator, Expr, Func, Model, Module, Span, Type, Var};
 use rustc_hash::FxHashMap;
 
 use crate::builtin::Builtin;
@@ -48,6 +48,7 @@ pub(crate) struct Cache {
     /// On a target with narrow pointers, memory holds an index into these.
     pub narrow_pointers: Vec<Pointer>,
     pub narrow_indices: FxHashMap<Pointer, u64>,
+    pub line_counts: FxHashMap<(Module, Span), u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -130,6 +131,14 @@ impl Evaluator for Vm {
         state.stack.top = stack_mark;
         self.parked.set(state);
         value
+    }
+
+    fn line_counts(&self) -> Vec<(Module, Span, u32)> {
+        let state = self.parked.take();
+        let counts = state.cache.iter().flat_map(|cache| &cache.line_counts);
+        let counts = counts.map(|(&(module, span), &count)| (module, span, count)).collect();
+        self.parked.set(state);
+        counts
     }
 }
 

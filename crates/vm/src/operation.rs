@@ -183,7 +183,14 @@ impl Machine<'_> {
             }
             Op::Fail(Failure::Switch) => fault("ctfe-switch", "no case of the `final switch` matches"),
             Op::Fail(Failure::MissingKey) => fault("ctfe-bounds", "the key is not in the associative array"),
-            Op::EndCatch => Ok(()),
+            Op::Probe(martite_ir::Probe::Line(module))
+                if self.model.options.coverage.is_some_and(|it| it.counts_evaluation) =>
+            {
+                let count = self.cache().line_counts.entry((module, span)).or_default();
+                *count = count.saturating_add(1);
+                Ok(())
+            }
+            Op::EndCatch | Op::Probe(_) => Ok(()),
             _ => unavailable("an `asm` statement"),
         }
     }

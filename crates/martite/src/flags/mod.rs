@@ -1,5 +1,6 @@
 //! Reads a command line as ldc2 does. One table drives both parsing and `--help`.
 
+mod dmd;
 mod response_file;
 mod table;
 
@@ -26,6 +27,14 @@ enum Takes {
     Optional(fn(&mut Command, Option<&str>) -> Outcome),
     /// A source file, then the arguments of the program.
     Rest,
+    /// Whatever follows, the flag is an error, for the reason that its help gives.
+    Refused,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Spelling {
+    Ldc,
+    Dmd,
 }
 
 struct Flag {
@@ -45,22 +54,43 @@ fn flags() -> impl Iterator<Item = &'static Flag> {
     GROUPS.iter().flat_map(|(_, flags)| *flags)
 }
 
-pub fn parse(arguments: Vec<OsString>) -> Result<Command, String> {
+/// What this process was asked to do, after `defaults`.
+pub fn of_process(defaults: Vec<OsString>) -> Result<Command, String> {
+    let mut command = parse(defaults)?;
+    let mut given = std::env::args_os();
+    let name = given.next().unwrap_or_default();
+    let is_dmd = ["dmd", "ldmd2"].iter().any(|ending| name.as_encoded_bytes().ends_with(ending.as_bytes()));
+    let spelling = if is_dmd { Spelling::Dmd } else { Spelling::Ldc };
+    if is_dmd {
+        command.library_joins_objects = true;
+        let flags = response_file::split(&text(std::env::var_os("DFLAGS").unwrap_or_default())?);
+        apply(flags.into_iter().map(OsString::from).collect(), spelling, &mut command)?;
+    }
+    apply(given.collect(), spelling, &mut command)?;
+    Ok(command)
+}
+
+fn parse(arguments: Vec<OsString>) -> Result<Command, String> {
     let mut command = Command::default();
     command.options.warnings = Strictness::Silent;
-    apply(arguments, &mut command)?;
+    apply(arguments, Spelling::Ldc, &mut command)?;
     Ok(command)
 }
 
 /// Changes `command` as `arguments` say.
-pub fn apply(mut arguments: Vec<OsString>, command: &mut Command) -> Outcome {
+pub fn apply(mut arguments: Vec<OsString>, spelling: Spelling, command: &mut Command) -> Outcome {
     // A stack, so that a response file's arguments can take its place.
     arguments.reverse();
     let mut response_files = 0;
     while let Some(argument) = arguments.pop() {
         match argument.as_encoded_bytes() {
             [b'@', ..] => arguments.extend(response_file::read(&text(argument)?[1..], &mut response_files)?.rev()),
-            [b'-', ..] => apply_flag(&text(argument)?, &mut arguments, command)?,
+            [b'-', _, ..] if spelling == Spelling::Dmd => {
+                dmd::translate(&text(argument)?)
+                    .iter()
+                    .try_for_each(|flag| apply_flag(flag, &mut arguments, command))?;
+            }
+            [b'-', _, ..] => apply_flag(&text(argument)?, &mut arguments, command)?,
             [] => {}
             _ => command.add_input(argument.into())?,
         }
@@ -77,7 +107,7 @@ fn find(spelled: &str) -> Option<(&'static Flag, Option<&str>)> {
     if let Some(flag) = flags().find(|flag| flag.names().any(|known| known == name)) {
         return Some((flag, value));
     }
-    let mut joined = flags().filter(|flag| matches!(flag.takes, Takes::Joined(_)));
+    let mut joined = flags().filter(|flag| matches!(flag.takes, Takes::Joined(_) | Takes::Refused));
     joined.find_map(|flag| Some((flag, Some(flag.names().find_map(|known| spelled.strip_prefix(known))?))))
 }
 
@@ -99,6 +129,7 @@ fn apply_flag(argument: &str, rest: &mut Vec<OsString>, command: &mut Command) -
         .map(|on| set(command, on)),
         Takes::Value(set) | Takes::Joined(set) => required().and_then(|value| set(command, &value)),
         Takes::Optional(set) => set(command, value),
+        Takes::Refused => Err(flag.help.into()),
         Takes::Rest => required().and_then(|source| {
             command.run = Some(rest.drain(..).rev().collect());
             command.add_input(source.into())
@@ -124,6 +155,7 @@ pub fn help() -> String {
                 (Some((_, value)), _) => format!("=<{value}>"),
             };
             let usage = names.join(", ") + &value;
+            let usage = if usage.len() > 32 && !flag.help.is_empty() { format!("{usage}\n{:34}", "") } else { usage };
             let _ = writeln!(text, "{}", format!("  {usage:<32} {}", flag.help).trim_end());
         }
     }
@@ -165,6 +197,14 @@ mod tests {
         for line in ["-fsanitize=address", "-boundscheck=maybe", "-of", "-c=2", "-preview=nothing"] {
             assert!(parsed(line).unwrap_err().contains(line));
         }
+    }
+
+    #[test]
+    fn the_manual_lists_the_flags() {
+        assert!(
+            include_str!("../../../../docs/flags.md").contains(&help()),
+            "paste `martite --help` into docs/flags.md"
+        );
     }
 
     #[test]

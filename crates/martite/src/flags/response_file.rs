@@ -16,7 +16,7 @@ pub fn read(path: &str, files_read: &mut usize) -> Result<impl DoubleEndedIterat
     Ok(split(text.trim_start_matches('\u{feff}')).into_iter().map(OsString::from))
 }
 
-fn split(text: &str) -> Vec<String> {
+pub fn split(text: &str) -> Vec<String> {
     let mut arguments = Vec::new();
     let mut current: Option<String> = None;
     let mut quote = None;

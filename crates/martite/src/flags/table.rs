@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use martite_llvm::{FramePointers, Optimization, Relocation};
 use martite_model::{BoundsChecks, CheckAction, Previews, Strictness};
 
-use super::Takes::{Joined, Optional, Rest, Switch, Value};
+use super::Takes::{Joined, Optional, Refused, Rest, Switch, Value};
 use super::{Flag, Outcome, Takes};
 use crate::command::{Action, Backend, Command, Goal};
+use crate::messages::Style;
 
 const fn flag(spelling: &'static str, help: &'static str, takes: Takes) -> Flag {
     Flag { spelling, help, takes }
@@ -21,14 +22,16 @@ pub(super) const GROUPS: &[(&str, &[Flag])] = &[
     ("Code generation", CODE),
     ("Linking", LINKING),
     ("Messages", MESSAGES),
+    ("Measuring", MEASURING),
     ("Accepted for build tools; they cannot change what a program does", HARMLESS),
+    ("Refused", REFUSED),
 ];
 
 #[rustfmt::skip]
 const GENERAL: &[Flag] = &[
     flag("h help help-hidden", "Show this list", Switch(|c, on| pick(&mut c.action, on, Action::Help))),
     flag("version", "Show the version", Switch(|c, on| pick(&mut c.action, on, Action::Version))),
-    flag("setup", "Install LDC's runtime and LLVM, unless they are found", Switch(|c, on| c.setup = on)),
+    flag("setup", "Install LDC's runtime and LLVM, unless they are found, and martite's aliases", Switch(|c, on| c.setup = on)),
     flag("runtime=folder", "The LDC installation to use (also MARTITE_RUNTIME)", Value(|c, v| set(&mut c.runtime, v))),
     flag("conf=file", "Take defaults from an ldc2.conf; if empty, have none", Value(|c, v| set(&mut c.configuration, v))),
     flag("run=file", "Build the file, and run it with the remaining arguments", Rest),
@@ -52,14 +55,16 @@ const OUTPUT: &[Flag] = &[
     flag("output-s", "Write assembly", Switch(|c, on| c.outputs.assembly = on)),
     flag("output-o", "Write an object file as well", Switch(|c, on| c.outputs.object = on)),
     flag("makedeps=file", "List the files read, as a Makefile rule", Optional(|c, v| set(&mut c.dependency_file, v.unwrap_or("")))),
+    flag("deps=file", "List which module imports which", Optional(|c, v| set(&mut c.imports_file, v.unwrap_or("")))),
+    flag("mixin=file", "Write the text of all mixins here, and point messages at it", Value(|c, v| set(&mut c.mixin_file, path(v)?))),
     flag("dump=machine", "Print the machine-level IR", Value(|c, v| choose(&mut c.dumps_machine_ir, v, &[("machine", true)]))),
 ];
 
 #[rustfmt::skip]
 const LANGUAGE: &[Flag] = &[
-    flag("I=folders", "Look for imports here", Joined(|c, v| extend(&mut c.options.import_paths, v, ':'))),
+    flag("I extI=folders", "Look for imports here", Joined(|c, v| extend(&mut c.options.import_paths, v, ':'))),
     flag("P=flag", "Pass a flag to the C preprocessor", Joined(preprocessor_flag)),
-    flag("mv=package=path", "Find a package or a module at this path", Value(move_module)),
+    flag("mv=package=path", "Find a package or a module at this path", Value(|c, v| pair(&mut c.options.module_locations, v))),
     flag("J=folders", "Look for string imports here", Joined(|c, v| extend(&mut c.options.string_import_paths, v, ':'))),
     flag("i=pattern", "Compile imported modules too; `-pkg` excludes",
         Optional(|c, v| extend(c.options.include_imports.get_or_insert_default(), v.unwrap_or(""), ','))),
@@ -73,6 +78,7 @@ const LANGUAGE: &[Flag] = &[
     flag("dip1000", "The same as -preview=dip1000", Switch(|c, on| c.options.previews.set(Previews::DIP1000, on))),
     flag("dip1008", "The same as -preview=dip1008", Switch(|c, on| c.options.previews.set(Previews::DIP1008, on))),
     flag("extern-std=c++11", "The C++ standard that `extern (C++)` follows", Value(|c, v| choose(&mut c.options.cpp_standard, v, CPP_STANDARDS))),
+    flag("template-depth=count", "Let template instances nest more than 2000 deep", Value(|c, v| set(&mut c.options.template_depth, number(v)?))),
     flag("ignore", "Ignore unknown pragmas", Switch(|c, on| c.options.ignore_unknown_pragmas = on)),
 ];
 
@@ -106,6 +112,10 @@ const CODE: &[Flag] = &[
     flag("Os", "Optimise, favouring size", Switch(|c, on| pick(&mut c.optimization, on, Optimization::Size))),
     flag("Oz", "Optimise for size alone", Switch(|c, on| pick(&mut c.optimization, on, Optimization::MinimumSize))),
     flag("g gc gline-tables-only", "Add line tables for debuggers and stack traces", Switch(|c, on| c.debug_info = on)),
+    flag("fdebug-prefix-map=old=new", "Replace the start of paths in debug information", Value(|c, v| pair(&mut c.options.debug_prefixes, v))),
+    flag("ffast-math", "Let floating-point code ignore IEEE's rules", Switch(|c, on| c.fast_math = on)),
+    flag("fvisibility=public|hidden", "Whether a library shows symbols that are not marked `export`",
+        Value(|c, v| choose(&mut c.hides_symbols, v, &[("default", false), ("public", false), ("hidden", true)]))),
     flag("mtriple=triple", "The target", Value(|c, v| set(&mut c.triple, v))),
     flag("march=name", "The target's architecture", Value(|c, v| set(&mut c.architecture, v))),
     flag("m64", "The same as -march=x86-64", Switch(|c, on| pick(&mut c.architecture, on, Some("x86-64".into())))),
@@ -131,6 +141,7 @@ const LINKING: &[Flag] = &[
         Value(|c, v| extend(c.linking.default_libraries.insert(Vec::new()), v, ','))),
     flag("link-defaultlib-debug link-debuglib", "Link their debug builds", Switch(|c, on| c.linking.debug_libraries = on)),
     flag("link-defaultlib-shared", "Link their shared builds", Switch(|c, on| c.linking.shared_libraries = Some(on))),
+    flag("soname=name", "The name by which programs load the shared library", Value(|c, v| linker_argument(c, &format!("-soname={v}")))),
     flag("static", "Link everything statically", Switch(|c, on| c.linking.is_static = on)),
     flag("disable-linker-strip-dead", "Keep unused sections", Switch(|c, on| c.linking.keeps_dead_code = on)),
 ];
@@ -146,17 +157,57 @@ const MESSAGES: &[Flag] = &[
     flag("verrors-spec", "Also show the errors that make `is` and `__traits(compiles)` false", Switch(|c, on| c.options.shows_speculative_errors = on)),
     flag("vcolumns", "Show columns (the default)", Switch(|c, on| c.messages.omits_columns = !on)),
     flag("verrors-context", "Show the source line (the default)", Switch(|c, on| c.messages.omits_context = !on)),
-    flag("verror-style=digitalmars|gnu", "How places are written",
-        Value(|c, v| choose(&mut c.messages.gnu_style, v, &[("digitalmars", false), ("gnu", true)]))),
+    flag("verror-style=digitalmars|gnu|sarif", "How messages are written", Value(|c, v| choose(&mut c.messages.style, v,
+        &[("digitalmars", Style::DigitalMars), ("gnu", Style::Gnu), ("sarif", Style::Sarif)]))),
+    flag("verror-supplements=count", "Show at most this many notes under a message", Value(|c, v| set(&mut c.messages.note_limit, number(v)?))),
+    flag("enable-color", "Colour messages (by default on a terminal, unless NO_COLOR is set)", Switch(|c, on| c.messages.colour = Some(on))),
+    flag("disable-color", "", Switch(|c, on| c.messages.colour = Some(!on))),
     flag("diagnostic-names", "Add each message's stable name", Switch(|c, on| c.messages.shows_names = on)),
+];
+
+#[rustfmt::skip]
+const MEASURING: &[Flag] = &[
+    flag("cov=percent|ctfe", "Count how often each line runs, and write `.lst` files at exit", Optional(coverage)),
+    flag("fdmd-trace-functions", "Time each function, and write `trace.log` at exit", Switch(|c, on| c.options.traces_functions = on)),
+    flag("ftime-trace", "Record what the build spends its time on", Switch(|c, on| c.traces_time = on)),
+    flag("ftime-trace-file=file", "By default the output's name and `.time-trace`", Value(|c, v| set(&mut c.time_trace_file, path(v)?))),
+    flag("ftime-trace-granularity=microseconds", "Leave out shorter tasks (500)", Value(|c, v| set(&mut c.time_trace_granularity, number(v)?))),
+];
+
+/// A flag that starts with one of these names is refused too.
+#[rustfmt::skip]
+const REFUSED: &[Flag] = &[
+    flag("D", "martite does not write documentation", Refused),
+    flag("H", "martite does not write headers; import the `.d` files themselves", Refused),
+    flag("X", "martite does not write JSON descriptions", Refused),
+    flag("fsanitize", "martite has no sanitizers; valgrind works", Refused),
+    flag("fprofile cs-profile", "martite has no profile-guided optimisation", Refused),
+    flag("finstrument-functions fxray", "martite does not add this instrumentation", Refused),
+    flag("fno-exceptions fno-moduleinfo fno-rtti", "only -betterC leaves these out, and all three", Refused),
+    flag("nogc noasm", "martite does not enforce this for a whole build", Refused),
+    flag("vgc vtemplates vv v-cg transition fwarn-stack-size", "martite does not make this report", Refused),
+    flag("edition identifiers", "martite compiles only the default language", Refused),
+    flag("hash-threshold", "martite does not shorten symbols", Refused),
+    flag("disable-red-zone fcf-protection fsplit-stack", "martite does not generate such code", Refused),
+    flag("fno-delete-null-pointer-checks float-abi mabi", "martite does not generate such code", Refused),
+    flag("platformlib mscrtlib dllimport", "martite links only for x86-64 Linux, with its C library", Refused),
+    flag("plugin enable-dynamic-compile mdcompute output-mlir", "martite lacks this extension of ldc2's", Refused),
 ];
 
 #[rustfmt::skip]
 const HARMLESS: &[Flag] = &[
     flag("lowmem allinst linkonce-templates cleanup-obj dip25 Hkeep-all-bodies", "", Switch(|_, _| ())),
     flag("enable-inlining disable-inlining enable-cross-module-inlining", "", Switch(|_, _| ())),
-    flag("enable-color disable-color", "", Switch(|_, _| ())),
-    flag("cache flto=value", "", Value(|_, _| Ok(()))),
+    flag("linkonce-templates-aggressive disable-d-passes disable-gc2stack", "", Switch(|_, _| ())),
+    flag("disable-simplify-drtcalls disable-simplify-libcalls", "", Switch(|_, _| ())),
+    flag("disable-loop-unrolling disable-loop-vectorization", "", Switch(|_, _| ())),
+    flag("function-sections data-sections ffunction-sections fdata-sections", "", Switch(|_, _| ())),
+    flag("cache-prune ffat-lto-objects fno-discard-value-names fno-plt gdwarf wo", "", Switch(|_, _| ())),
+    flag("cache cache-retrieval flto flto-binary=value", "", Value(|_, _| Ok(()))),
+    flag("cache-prune-expiration cache-prune-interval=value", "", Value(|_, _| Ok(()))),
+    flag("cache-prune-maxbytes cache-prune-maxpercentage=value", "", Value(|_, _| Ok(()))),
+    flag("dwarf-version fp-contract fthread-model=value", "", Value(|_, _| Ok(()))),
+    flag("cov-increment=atomic|non-atomic", "", Value(|_, v| look_up(v, &[("default", ()), ("atomic", ()), ("non-atomic", ())]))),
 ];
 
 const CPP_STANDARDS: &[(&str, Option<u64>)] = &[
@@ -248,9 +299,20 @@ fn preview(command: &mut Command, names: &str) -> Outcome {
     Ok(())
 }
 
-fn move_module(command: &mut Command, value: &str) -> Outcome {
-    let (name, path) = value.split_once('=').ok_or("expected `package=path`")?;
-    command.options.module_locations.push((name.to_owned(), path.to_owned()));
+fn pair(list: &mut Vec<(String, String)>, value: &str) -> Outcome {
+    let (first, second) = value.split_once('=').ok_or("expected two parts with `=` between them")?;
+    list.push((first.to_owned(), second.to_owned()));
+    Ok(())
+}
+
+fn coverage(command: &mut Command, value: Option<&str>) -> Outcome {
+    let coverage = command.options.coverage.get_or_insert_default();
+    match value.map(|value| (value, value.parse())) {
+        None => {}
+        Some(("ctfe", _)) => coverage.counts_evaluation = true,
+        Some((_, Ok(percent @ 0..=100))) => coverage.required_percent = percent,
+        Some(_) => return Err("expected `ctfe`, or a percentage from 0 to 100".into()),
+    }
     Ok(())
 }
 
@@ -273,12 +335,12 @@ fn features(command: &mut Command, names: &str) -> Outcome {
     Ok(())
 }
 
-/// The C compiler takes libraries and their folders as its own; anything else must be handed on explicitly.
 fn preprocessor_flag(command: &mut Command, flag: &str) -> Outcome {
     command.options.c_preprocessor.push(flag.into());
     Ok(())
 }
 
+/// The C compiler takes libraries and their folders as its own; anything else must be handed on explicitly.
 fn linker_argument(command: &mut Command, argument: &str) -> Outcome {
     let arguments = &mut command.linking.arguments;
     if !["-l", "-L", "-Wl,"].iter().any(|prefix| argument.starts_with(prefix) && argument != *prefix) {

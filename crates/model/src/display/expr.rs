@@ -24,6 +24,12 @@ pub fn utf8_text(units: &[u8], ty: Type) -> Cow<'_, [u8]> {
 }
 
 impl BinaryOp {
+    /// That of `^^`, which alone groups from the right.
+    const HIGHEST: u8 = 7;
+
+    fn precedence(self) -> u8 {
+        [5, 5, 6, 6, 6, 3, 1, 2, 4, 4, 4, Self::HIGHEST][self as usize]
+    }
     pub fn spelling(self) -> &'static str {
         ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", ">>>", "^^"][self as usize]
     }
@@ -123,7 +129,17 @@ impl Display for Expr {
             Unary(UnaryOp::Not, operand) => write!(f, "!{}", Operand(operand)),
             Unary(UnaryOp::RealPart, operand) => write!(f, "{}.re", Operand(operand)),
             Unary(UnaryOp::ImaginaryPart, operand) => write!(f, "{}.im", Operand(operand)),
-            Binary(op, left, right) => write_infix(f, left, op.spelling(), right),
+            Binary(op, left, right) => {
+                let binds_above =
+                    |operand: Expr, level| matches!(operand.kind, Binary(inner, ..) if inner.precedence() > level);
+                if binds_above(left, op.precedence() - 1) && op.precedence() < BinaryOp::HIGHEST {
+                    left.fmt(f)
+                } else {
+                    Operand(left).fmt(f)
+                }?;
+                write!(f, " {} ", op.spelling())?;
+                if binds_above(right, op.precedence()) { right.fmt(f) } else { Operand(right).fmt(f) }
+            }
             Compare(op, left, right) => write_infix(f, left, op.spelling(), right),
             And(left, right) => write_infix(f, left, "&&", right),
             Or(left, right) => write_infix(f, left, "||", right),

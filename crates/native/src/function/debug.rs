@@ -44,7 +44,7 @@ impl Translator<'_, '_> {
         self.builder.function.source = Some(Source {
             name: if self.func.is_d_main() { "D main".into() } else { self.func.name.to_string() },
             module: descriptions.module_of(self.func.into()),
-            file: descriptions.file(location.file),
+            file: descriptions.file(location.file, self.emitter.model.options),
             line: location.line,
             result,
             scopes: vec![Scope::default()],

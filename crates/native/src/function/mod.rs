@@ -12,6 +12,7 @@ mod heap;
 mod inline_ir;
 mod intrinsic;
 mod object;
+mod probe;
 mod value;
 
 use martite_ir::{self as ir, Gate, Op};
@@ -230,6 +231,7 @@ impl Translator<'_, '_> {
             Op::Landing { ref catches, cleanup } => self.landing(catches, cleanup)?,
             Op::Catches(exception, class) => self.catches(exception, class)?.into(),
             Op::BeginCatch(exception, class) => self.begin_catch(exception, class)?,
+            Op::Probe(probe) => self.probe(probe, instruction.span)?,
             Op::EndCatch => self.call_runtime("__cxa_end_catch", &[], None)?,
         })
     }

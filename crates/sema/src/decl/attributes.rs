@@ -276,6 +276,10 @@ impl Sema {
                 extras.crt_destructor = Some(self.pragma_priority(scope, pragma)?)
             }
             "printf" | "scanf" => {}
+            "LDC_profile_instr" => {
+                let is_off = self.pragma_integer(scope, pragma)? == Some(0);
+                extras.ldc_pragma = Some(("LDC_profile_instr", if is_off { "false" } else { "true" }));
+            }
             name => {
                 extras.ldc_pragma =
                     Some((name, if pragma.args.is_empty() { "" } else { self.pragma_text(scope, pragma)? }))

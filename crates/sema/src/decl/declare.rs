@@ -183,6 +183,16 @@ impl Sema {
         let scope = origin.scope;
         let module = self.note_import(scope, import.span, import.path);
         let visibility = self.visibility_of(origin.attrs, Visibility::Private);
+        if self.m.options.lists_imports {
+            let (importer, is_static) = (scope.module, origin.attrs.has(Written::STATIC));
+            let declared =
+                crate::program::DeclaredImport { importer, imported: module, visibility, is_static, syntax: import };
+            self.modules.declared_imports.push(declared);
+            // The list names each import's file.
+            if !importer.is_runtime.get() && !self.module_state(module).is_listed.replace(true) {
+                self.modules.imported.push(module);
+            }
+        }
         items.push(Item::Import(self.m.alloc((scope, import.span, module))));
         let renamed = import.rename.map(|name| (name, import.span, None));
         let bound = import

@@ -95,7 +95,14 @@ impl Sema {
     #[inline]
     pub(crate) fn module_scope(&mut self, module: Module) -> Checked<Scope> {
         let state = self.module_state(module);
-        self.compute(&state.scope, module, "contents", |sema| sema.load_module(module))
+        self.compute(&state.scope, module, "contents", |sema| {
+            let start = sema.m.timeline.start();
+            let scope = sema.load_module(module);
+            sema.m
+                .timeline
+                .end(start, "Import", state.imported_at.get().unwrap_or_default(), || module.qualified_name());
+            scope
+        })
     }
 
     fn load_module(&mut self, module: Module) -> Checked<Scope> {

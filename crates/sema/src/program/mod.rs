@@ -17,7 +17,7 @@ pub(crate) struct Modules {
     /// Top-level modules and packages.
     top_level: FxHashMap<Name, Module>,
     /// Modules outside the runtime that are imported, and so must be loaded even if nothing is looked up in them.
-    imported: Vec<Module>,
+    pub imported: Vec<Module>,
     reader: Reader,
     pub files: Vec<(Option<Module>, &'static str)>,
     /// The root module on whose behalf code is being checked.
@@ -27,6 +27,15 @@ pub(crate) struct Modules {
     /// Overload sets across imports, so that the same ones make the same template argument.
     pub merged_sets: FxHashMap<Vec<Symbol>, Overloads>,
     object: Option<Module>,
+    pub declared_imports: Vec<DeclaredImport>,
+}
+
+pub struct DeclaredImport {
+    pub importer: Module,
+    pub imported: Module,
+    pub visibility: martite_model::Visibility,
+    pub is_static: bool,
+    pub syntax: &'static martite_syntax::ast::Import,
 }
 
 impl Modules {
@@ -41,6 +50,7 @@ impl Modules {
             running_blocks: 0,
             merged_sets: FxHashMap::default(),
             object: None,
+            declared_imports: Vec::new(),
         }
     }
 }
@@ -66,6 +76,11 @@ impl Sema {
     /// Every source and string import that was read.
     pub fn files_read(&self) -> Vec<(Option<Module>, &'static str)> {
         self.modules.files.clone()
+    }
+
+    /// Empty unless the options ask for it.
+    pub fn imports_declared(&self) -> &[DeclaredImport] {
+        &self.modules.declared_imports
     }
 
     fn has_main(&mut self) -> bool {
@@ -96,7 +111,9 @@ impl Sema {
         loop {
             if let Some(&root) = self.modules.roots.get(checked) {
                 self.modules.current_root = Some(root);
+                let start = self.m.timeline.start();
                 let _ = self.check_module(root);
+                self.m.timeline.end(start, "Check module", Span::NONE, || root.qualified_name());
                 checked += 1;
             } else if let Some(&module) = self.modules.imported.get(loaded) {
                 let _ = self.check_imported_module(module);

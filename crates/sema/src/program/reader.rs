@@ -191,7 +191,10 @@ impl Shared {
             let source = self.sources.add_file(&name, text).map_err(|error| unreadable(error.to_string()))?;
             return self.parse_c(parser, name.leak(), source).map(Some);
         }
-        let read = || std::fs::read(&path).map_err(|error| unreadable(error.to_string()));
+        let read = || match &self.options.standard_input {
+            Some(text) if name == martite_model::STANDARD_INPUT => Ok(text.clone()),
+            _ => std::fs::read(&path).map_err(|error| unreadable(error.to_string())),
+        };
         let text = match decode_source(read()?) {
             Ok(text) => text,
             Err(why) => return Err(Diagnostic::error(self.first_bad_character(&name, &read()?), "bad-encoding", why)),

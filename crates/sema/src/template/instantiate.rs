@@ -264,6 +264,13 @@ impl Sema {
 
     /// What naming the instance gives: its eponymous member, or itself.
     pub(crate) fn instance_entity(&mut self, instance: Instance) -> Checked<Entity> {
+        let start = self.m.timeline.start();
+        let entity = self.eponymous_entity(instance);
+        self.m.timeline.end(start, "Instantiate", instance.template.span, || Symbol::Instance(instance).to_string());
+        entity
+    }
+
+    fn eponymous_entity(&mut self, instance: Instance) -> Checked<Entity> {
         let scope = self.expanded_instance(instance)?;
         self.need_instance(instance);
         let member = self.own_member(scope, instance.name, false)?;

@@ -12,7 +12,7 @@ pub(crate) use function::TemplateCall;
 use crate::prelude::*;
 
 /// How deep instances and mixins may nest.
-const MAX_NESTING: u32 = 2_000;
+const DEFAULT_NESTING: usize = 2_000;
 /// Recursion over a sequence names its tails many times. From this length, each is kept only once.
 const LONG_SEQUENCE: usize = 16;
 
@@ -78,8 +78,14 @@ impl Sema {
 
     /// Runs one level of something that can recur without end.
     pub(crate) fn nested<T>(&mut self, span: Span, run: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
-        if self.instances.nesting >= MAX_NESTING {
-            fail!(self, span, "nested-too-deeply", "templates and mixins nest more than {MAX_NESTING} deep here");
+        let limit = self.m.options.template_depth.unwrap_or(0).max(DEFAULT_NESTING);
+        if self.instances.nesting as usize >= limit {
+            fail!(
+                self,
+                span,
+                "nested-too-deeply",
+                "templates and mixins nest more than {limit} deep here; -template-depth raises the limit"
+            );
         }
         self.instances.nesting += 1;
         let result = run(self);

@@ -1,5 +1,8 @@
 //! Builds that involve several files or several runs, which one-file fixtures cannot describe.
 
+mod build_tools;
+mod reports;
+
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};
@@ -30,8 +33,14 @@ impl Project {
         String::from_utf8_lossy(&fs::read(self.path(name)).unwrap()).into()
     }
 
+    fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.0);
+        command
+    }
+
     fn martite(&self, line: &str) -> Output {
-        Command::new(env!("CARGO_BIN_EXE_martite")).args(line.split(' ')).current_dir(&self.0).output().unwrap()
+        self.command(env!("CARGO_BIN_EXE_martite")).args(line.split(' ')).output().unwrap()
     }
 
     fn build(&self, line: &str) {
@@ -48,7 +57,7 @@ impl Project {
     }
 
     fn status_of(&self, program: &str) -> Option<i32> {
-        Command::new(self.path(program)).status().unwrap().code()
+        self.command(self.path(program)).status().unwrap().code()
     }
 }
 
