@@ -34,12 +34,11 @@ pub fn target_folder() -> Result<PathBuf> {
     Ok(this_program.ancestors().nth(2).context("xtask is not in a target folder")?.to_owned())
 }
 
-/// The LDC installation that `martite` uses.
-pub fn runtime_folder(martite: &Path) -> Result<PathBuf> {
-    let report = output_of(Command::new(martite).args(["-o-", "-v", "-main"]))?;
-    let root =
-        report.lines().find_map(|line| line.strip_prefix("import    object\t(")?.strip_suffix("/include/d/object.d)"));
-    Ok(root.context("martite does not say where `object.d` is")?.into())
+/// The folder with `object.d` that martite imports from.
+pub fn runtime_imports(martite: &Path) -> Result<PathBuf> {
+    let listing = output_of(Command::new(martite).args(["-v", "-o-", "-main"]))?;
+    let folder = listing.lines().find_map(|line| line.split_once('(')?.1.strip_suffix("/object.d)"));
+    folder.map(PathBuf::from).context("martite does not say where `object.d` is")
 }
 
 pub fn output_of(command: &mut Command) -> Result<String> {

@@ -16,21 +16,22 @@ const LICENCE_PREFIXES: [&str; 5] = ["LICENSE", "LICENCE", "COPYING", "COPYRIGHT
 
 pub fn run() -> Result<ExitCode> {
     let martite = compiler::build(Profile::Release)?;
-    let runtime = compiler::runtime_folder(&martite)?;
+    let imports = compiler::runtime_imports(&martite)?;
+    let runtime = imports.ancestors().nth(2).context("the runtime is not an LDC installation")?;
     let name = format!("martite-{}-linux-x86_64", env!("CARGO_PKG_VERSION"));
     let staging = tempfile::tempdir_in(compiler::target_folder()?)?;
     let root = staging.path().join(&name);
 
     copy([martite], &root.join("bin"))?;
-    copy([runtime.join("include/d")], &root.join("include"))?;
+    copy([&imports], &root.join("include"))?;
     copy(["README.md", "ARCHITECTURE.md", "CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", "docs"], &root)?;
     copy(entries(&runtime.join("lib"), &RUNTIME_PREFIXES)?, &root.join("lib"))?;
-    let libraries = llvm_libraries(&runtime)?;
+    let libraries = llvm_libraries(runtime)?;
     for library in &libraries {
         // Each may be a link to a file with a longer name.
         fs::copy(runtime.join(library), root.join(library))?;
     }
-    let mut index = package_licences(&runtime, &libraries, &root.join("licences"))?;
+    let mut index = package_licences(runtime, &libraries, &root.join("licences"))?;
     index.extend(crate_licences(&root.join("licences"))?);
     fs::write(root.join("licences/INDEX"), index.concat())?;
     succeed(Command::new(root.join("bin/martite")).arg("--setup").env_remove("MARTITE_RUNTIME"))?;

@@ -21,7 +21,7 @@ pub fn run(filter: &str) -> Result<ExitCode> {
     let scratch = tempfile::tempdir()?;
     let martite = scratch.path().join("martite");
     std::fs::copy(compiler::build(Profile::Dev)?, &martite)?;
-    let (suite, imports) = (source::language_suite()?, source::library(&martite)?);
+    let (suite, imports) = (source::language_suite()?, compiler::runtime_imports(&martite)?);
     let mut names = language::names(&suite)?;
     names.extend(library::modules(&imports)?.into_iter().map(|module| format!("{LIBRARY}{module}")));
     names.retain(|name| name.contains(filter));

@@ -47,10 +47,4 @@ fn download(folder: &Path) -> Result<PathBuf> {
     files.find(|path| path.to_string_lossy().ends_with(".orig.tar.gz")).context("the package has no upstream tarball")
 }
 
-/// The folder with `object.d` that martite imports from.
-pub fn library(martite: &Path) -> Result<PathBuf> {
-    let output = Command::new(martite).args(["-v", "-o-", "-main"]).output()?;
-    let listing = String::from_utf8(output.stdout)?;
-    let folder = listing.lines().find_map(|line| line.split_once('(')?.1.strip_suffix("/object.d)"));
-    folder.map(PathBuf::from).context("martite does not say where `object.d` is")
-}
+

@@ -48,7 +48,7 @@ impl Sema {
                 return Ok(Operand::Sequence(elements));
             }
             Operand::Type(ty) => return Ok(Operand::Type(ty)),
-            Operand::Symbol(symbol @ Symbol::Var(_)) => return Ok(Operand::Symbol(symbol)),
+            Operand::Symbol(symbol @ (Symbol::Var(_) | Symbol::Module(_))) => return Ok(Operand::Symbol(symbol)),
             operand => self.to_value(scope, span, operand)?,
         };
         Ok(if matches!(subject, Operand::Type(_)) { Operand::Type(target.ty) } else { Operand::Value(target) })

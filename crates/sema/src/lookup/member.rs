@@ -110,8 +110,16 @@ impl Sema {
                 Entity::Symbol(symbol) => self.resolve_symbol(symbol)?,
                 _ => entity,
             };
-            if distinct.iter().all(|&known| known.1 != target && !self.is_same_c_declaration(known, (entity, target))) {
-                distinct.push((entity, target));
+            let is_deprecated =
+                |entity| matches!(entity, Entity::Symbol(symbol) if symbol.has(martite_model::Storage::DEPRECATED));
+            match distinct
+                .iter_mut()
+                .find(|known| known.1 == target || self.is_same_c_declaration(**known, (entity, target)))
+            {
+                // Of two ways to one declaration, a deprecated one is not needed.
+                Some(known) if is_deprecated(known.0) => known.0 = entity,
+                Some(_) => {}
+                None => distinct.push((entity, target)),
             }
         }
         if distinct.len() < 2 {

@@ -1,0 +1,3 @@
+module imports.new_way;
+
+struct Moved {}

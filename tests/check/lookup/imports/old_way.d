@@ -1,0 +1,3 @@
+module imports.old_way;
+
+deprecated public import imports.new_way : Moved;
