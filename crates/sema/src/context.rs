@@ -33,6 +33,8 @@ pub struct Sema {
 
     /// Calls that stand as default arguments.
     pub(crate) default_arguments: FxHashSet<*const ExprData>,
+    /// The casts in the source that take `shared` away, under `-preview=nosharedaccess`.
+    pub(crate) unsharing_casts: FxHashSet<*const ExprData>,
     pub(crate) growing_sequences: FxHashMap<Alias, crate::decl::alias::GrowingSequence>,
 
     /// While `__traits(isDeprecated)` asks about code, whether that has used anything deprecated.
@@ -94,6 +96,7 @@ impl Sema {
             variable_ranges: FxHashMap::default(),
 
             default_arguments: FxHashSet::default(),
+            unsharing_casts: FxHashSet::default(),
             growing_sequences: FxHashMap::default(),
 
             met_deprecation: None,

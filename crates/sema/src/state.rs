@@ -147,6 +147,7 @@ pub(crate) struct SpecialMembers {
     pub assign: Option<Func>,
     /// `@disable this();`, here or in a field.
     pub disables_default_construction: bool,
+    pub hazards: crate::attrs::Hazards,
     pub invariant: Option<Func>,
     /// The generated members that can be named, beside the written ones of the same name.
     pub named: Vec<(Name, Symbol)>,

@@ -35,15 +35,21 @@ impl Sema {
         let (Some(user), Some(Symbol::Func(owner))) = (scope.function, var.owner()) else { return Ok(expr) };
         if user != owner && (!scope.is(ScopeFlags::NOT_RUN) || scope.is(ScopeFlags::COMPILES)) {
             let context = user.signature().this;
-            if context == Qualifiers::IMMUTABLE
-                && ty.qualifiers != context
-                && super::written_attributes(user).contains(Storage::PURE)
+            let is_fixed = ty.qualifiers.contains(Qualifiers::IMMUTABLE)
+                || ty.qualifiers.contains(Qualifiers::CONST) && ty.is_arithmetic();
+            let is_excluded = context == Qualifiers::IMMUTABLE
+                || context.contains(Qualifiers::SHARED) && !ty.qualifiers.contains(Qualifiers::SHARED);
+            if is_excluded
+                && !is_fixed
+                && !var.is(VarFlags::THIS | VarFlags::TEMPORARY)
+                && !scope.module.is_runtime.get()
             {
+                let keyword = context.keywords().next().unwrap_or_default();
                 fail!(
                     self,
                     span,
-                    "not-pure",
-                    "`{}` is `pure` and `immutable`, so it cannot use `{}`, which is not `immutable`",
+                    "wrong-context",
+                    "`{}` is `{keyword}`, so it cannot use `{}`, which is not",
                     user.name,
                     var.name
                 );

@@ -78,4 +78,28 @@ impl Sema {
         }
         Ok(false)
     }
+
+    /// A parameter is destroyed when the call ends, so a closure cannot keep one that has a destructor.
+    pub(super) fn check_closure(&mut self, func: Func) -> Checked<()> {
+        let Some(links) = self.nesting(func).links.get().filter(|_| !Symbol::from(func).module().is_runtime.get())
+        else {
+            return Ok(());
+        };
+        let captured = links.borrow().captured.clone();
+        for var in captured
+            .into_iter()
+            .filter(|var| var.kind == VarKind::Parameter && !var.is_reference() && !var.has(Storage::LAZY))
+        {
+            if self.needs_destructor(var.ty())? && self.needs_closure(func)? {
+                fail!(
+                    self,
+                    var.span,
+                    "destroyed-capture",
+                    "`{}` is destroyed when the call ends, so a closure cannot keep it",
+                    var.name
+                );
+            }
+        }
+        Ok(())
+    }
 }

@@ -263,6 +263,9 @@ impl<'a> Effects<'a> {
             return Ok(());
         }
         self.sema.complete_function_type(callee)?;
+        if self.at_stake().contains(Storage::SAFE) {
+            self.sema.pass_on_future_unsafety(self.func, span, callee);
+        }
         // What is not known yet counts against inference, but is no ground for an error.
         if self.purpose == Purpose::Infer || !self.sema.is_unfinished(callee) {
             self.signature(span, callee.signature(), Some(callee));

@@ -98,11 +98,15 @@ impl Sema {
         let may_escape =
             !Symbol::from(func).module().is_runtime.get() || self.checks_scope() && promised.contains(Storage::SAFE);
         let escapes = if may_escape { self.check_escapes(func).map(drop) } else { Ok(()) };
-        escapes.and(self.check_promised_effects(func, body))
+        escapes
+            .and(self.check_shared_access(func, body))
+            .and(self.check_closure(func))
+            .and(self.check_promised_effects(func, body))
     }
 
     pub(crate) fn check_partial_body(&mut self, func: Func, body: &Body) {
         let _ = self.check_partial_escapes(func, body);
+        let _ = self.check_shared_access(func, body);
         let _ = self.check_promised_effects(func, body);
     }
 
@@ -138,6 +142,7 @@ impl Sema {
         let Some(func) = scope.function.filter(|_| !scope.is(ScopeFlags::DEBUG)) else { return Ok(()) };
         let func = scope.body().map_or(func, |body| body.host().func);
         let promised = written_attributes(func);
+        self.check_shared_expression(func, expr)?;
         if promised.contains(Storage::SAFE) {
             self.check_expression_escapes(func, expr)?;
         }

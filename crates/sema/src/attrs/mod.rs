@@ -7,6 +7,9 @@ mod escape;
 mod infer;
 mod reason;
 mod safe;
+mod shared;
+
+pub(crate) use safe::Hazards;
 
 use crate::prelude::*;
 
@@ -20,6 +23,8 @@ pub(crate) struct Nesting {
     /// How many delegates of it may outlive the call that made them.
     escapes: Cell<u32>,
     is_being_inferred: Cell<bool>,
+    /// Whether it does what `-preview=systemVariables` makes unsafe.
+    will_be_unsafe: Cell<bool>,
     reasons: Cell<Option<&'static reason::Reason>>,
     escape_summary: Facet<Option<&'static escape::Escapes>>,
     /// Few functions have any.

@@ -21,6 +21,9 @@ pub(crate) struct BodyState {
     pub has_asm: Cell<bool>,
     /// Whether a statement has been left out for its errors. The rest are still looked at, for more of them.
     pub has_failed: Cell<bool>,
+    /// How many loops are around the code being checked, and whether a label or a `case` has come before it.
+    pub loop_depth: Cell<u32>,
+    pub is_after_label: Cell<bool>,
     /// Whether its assembly has said `naked`.
     pub is_naked: Cell<bool>,
     pub params: Cell<&'static [Var]>,
@@ -40,7 +43,20 @@ pub(crate) struct ApplyBody {
 impl BodyState {
     pub(crate) fn new(func: Func, apply: Option<&'static ApplyBody>) -> Self {
         let (named_labels, has_asm, has_failed, is_naked, params, labels, outcome) = Default::default();
-        Self { func, apply, named_labels, has_asm, has_failed, is_naked, params, labels, outcome }
+        let (loop_depth, is_after_label) = Default::default();
+        Self {
+            func,
+            apply,
+            loop_depth,
+            is_after_label,
+            named_labels,
+            has_asm,
+            has_failed,
+            is_naked,
+            params,
+            labels,
+            outcome,
+        }
     }
 
     /// The `foreach` bodies around the code, innermost first.
@@ -125,6 +141,7 @@ impl Sema {
             let this = self.local_expr(func.span, this);
             self.add_invariant_checks(func, this, &mut stmts, &mut epilogue)?;
             if func.kind == FuncKind::Constructor {
+                self.check_required_fields(scope, func, statement)?;
                 self.start_constructor(scope, func, this, &mut stmts)?;
             }
         }

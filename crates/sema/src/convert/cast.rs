@@ -109,6 +109,8 @@ impl Sema {
         }
         if !self.is_safe_cast(from, target)? {
             self.unsafe_operation(scope, span, "this cast")?;
+        } else if self.reinterprets_fragile_bits(from, target)? {
+            self.future_unsafe_operation(scope, span, "reinterpreting a `bool` or a `@system` field")?;
         }
         Ok(Some(self.coerce(expr, to)))
     }
@@ -206,12 +208,21 @@ impl Sema {
             return Ok(false);
         }
         let holds_pointers = source.is_void() || self.has_pointers(source)?;
-        let makes_bad_bool =
-            target.is(Basic::Bool) != source.is(Basic::Bool) && (target.is(Basic::Bool) || target.is_mutable());
-        let can_corrupt = holds_pointers && target.is_mutable() || makes_bad_bool;
+        let can_corrupt = holds_pointers && target.is_mutable();
         Ok(!can_corrupt
             && (target.is_void() || !self.has_pointers(target)?)
             && (to.is_slice() || self.size_of(target)? <= self.size_of(source)?))
+    }
+
+    fn reinterprets_fragile_bits(&mut self, from: Type, to: Type) -> Checked<bool> {
+        let Some((source, target)) = from.next().zip(to.next()).filter(|_| to.is_slice() || to.pointee().is_some())
+        else {
+            return Ok(false);
+        };
+        if target.is_void() || self.m.unqualified(source.base()) == self.m.unqualified(target.base()) {
+            return Ok(false);
+        }
+        Ok(self.hazards_of(target)?.fragile_bits || target.is_mutable() && self.hazards_of(source)?.fragile_bits)
     }
 }
 

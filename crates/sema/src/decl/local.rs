@@ -93,6 +93,12 @@ impl Sema {
             Item::Symbol(aggregate.into()),
             if is_lazy { Thoroughness::Outline } else { Thoroughness::Full },
         )?;
+        let around = self.aggregate_state(aggregate).origin.scope;
+        for &field in self.aggregate_state(aggregate).fields.get().unwrap_or_default() {
+            if field.is(VarFlags::VOID_INITIALIZED) && !is_trusted && self.holds_pointers(field.ty())? {
+                self.unsafe_operation(around, field.span, "leaving a pointer uninitialised")?;
+            }
+        }
         for index in mark..self.pending.len() {
             if let Need::Body(method) = self.pending[index]
                 && method.ancestors().any(|outer| outer == aggregate.into())
@@ -153,8 +159,15 @@ impl Sema {
             }
         }
         let mut value = self.value_of_variable(var)?;
-        if value.is_none() && self.holds_pointers(ty)? {
-            self.unsafe_operation(state.origin.scope, var.span, "leaving a pointer uninitialised")?;
+        match (value, state.syntax) {
+            (None, _) => self.check_void_initializer(state.origin.scope, var.span, ty)?,
+            (_, VarSyntax::Declared(ast::Variable { init: None, .. })) if self.hazards_of(ty)?.void_pointers => self
+                .unsafe_operation(
+                    state.origin.scope,
+                    var.span,
+                    "using a default value that leaves a pointer uninitialised",
+                )?,
+            (Some(value), _) => self.check_stored_slice(state.origin.scope, value),
         }
         value = value.filter(|value| !(ty.is_noreturn() && matches!(value.kind, ExprKind::Null)));
         if var.has(Storage::SCOPE) {

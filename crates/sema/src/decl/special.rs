@@ -68,10 +68,11 @@ impl Sema {
         };
         let mut of_fields = Vec::new();
         for &field in self.fields(aggregate)? {
-            let Some(inner) = self.special_of(field.ty())? else { continue };
             let has_initializer = self
                 .var_state(field)
                 .is_some_and(|state| matches!(state.syntax, VarSyntax::Declared(syntax) if syntax.init.is_some()));
+            self.add_field_hazards(&mut special.hazards, field, has_initializer)?;
+            let Some(inner) = self.special_of(field.ty())? else { continue };
             special.disables_default_construction |=
                 inner.disables_default_construction && !has_initializer && !aggregate.is_reference();
             if !field.is(VarFlags::IN_UNION) && aggregate.kind != AggregateKind::Union {
@@ -102,6 +103,7 @@ impl Sema {
         special.destructor = self.combined(aggregate, "__aggrDtor", "__xdtor", &destructors, &mut special)?;
         let invariants = written(FuncKind::Invariant);
         if !invariants.is_empty() {
+            special.hazards.invariant = true;
             let signature = Signature { this: Qualifiers::CONST, ..self.method_signature(self.m.void(), &[]) };
             special.invariant = Some(self.generate_method(
                 aggregate,

@@ -155,6 +155,7 @@ impl Sema {
             let value = sema.checked_initializer(var, state)?;
             match value {
                 Some(value) if var.kind != VarKind::Local => {
+                    sema.check_initializer_calls(Self::initializer_scope(var, state), value)?;
                     let constant = sema.evaluate(value)?;
                     let is_per_thread =
                         &mut |part: Expr| matches!(part.kind, ExprKind::Var(global) if global.is_thread_local());

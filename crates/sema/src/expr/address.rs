@@ -32,6 +32,9 @@ impl Sema {
                 }
                 let value = match operand {
                     Operand::Symbol(Symbol::Var(var)) if var.has(Storage::LAZY) => {
+                        if !self.checks_scope() {
+                            self.unsafe_operation(scope, span, "taking the address of a `lazy` parameter")?;
+                        }
                         return self.var_expr(scope, span, var);
                     }
                     _ => self.to_value(
@@ -68,6 +71,9 @@ impl Sema {
             self.unsafe_operation(scope, span, "taking the address of a local")?;
         }
         self.note_lent(scope, value)?;
+        if value.ty.is_mutable() {
+            self.check_safe_write(scope, value)?;
+        }
         let pointer = self.m.pointer_to(value.ty);
         Ok(match value.kind {
             ExprKind::Deref(operand) => self.paint(operand, pointer),
@@ -109,6 +115,9 @@ impl Sema {
         is_direct: bool,
     ) -> Checked<Expr> {
         let Some(this) = this.filter(|_| func.this_aggregate().is_some()) else {
+            if func.this_aggregate().is_some() && scope.function.is_some() {
+                self.unsafe_operation(scope, span, "taking the address of a method without an object")?;
+            }
             let effect = this.filter(|&this| !super::value::is_repeatable(this) && !scope.is(ScopeFlags::NOT_RUN));
             return self.function_value(scope, span, func).map(|address| self.after(effect, address));
         };

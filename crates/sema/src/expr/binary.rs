@@ -61,7 +61,9 @@ impl Sema {
             let ty = self.logical(scope.with(ScopeFlags::UNEVALUATED), span, op, left, right)?.ty;
             return Ok(self.coerce(left, ty));
         }
+        let skipping = if is_logical { self.fields_on_path(scope) } else { None };
         let right = check(self, scope, right)?;
+        self.join_paths(scope, span, skipping, true)?;
         self.binary(scope, span, op, left, right)
     }
 

@@ -93,6 +93,16 @@ impl Sema {
         if let Some(elements) = self.variable_elements(var)? {
             return self.to_value(scope, span, Operand::Sequence(elements));
         }
+        if var.kind != VarKind::Field {
+            if !var.is_automatic()
+                && ty.pointee().is_some()
+                && self.m.options.previews.contains(Previews::SYSTEM_VARIABLES)
+            {
+                // Its initialiser may make it `@system`.
+                self.attempt(|sema| sema.value_of_variable(var));
+            }
+            self.check_system_variable(scope, span, var)?;
+        }
         match var.kind {
             VarKind::Constant => {
                 let value = self.value_of_variable(var)?.expect("a constant has a value");

@@ -545,10 +545,10 @@ impl Sema {
             };
             if field.is(VarFlags::OVERLAPPED)
                 && !self.initialized_variable(scope, self.field_expr(span, this, field)).is_some_and(is_first_use)
-                && self.holds_pointers(ty)?
             {
-                self.unsafe_operation(scope, span, "using a pointer that overlaps another field")?;
+                self.check_overlapped_use(scope, span, field)?;
             }
+            self.check_system_variable(scope, span, field)?;
         }
         Ok(self.field_expr(span, this, field))
     }

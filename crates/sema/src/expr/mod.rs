@@ -96,7 +96,7 @@ impl Sema {
                 } else {
                     self.check_expr(scope, operand)?
                 };
-                self.cast(scope, span, operand, ty)
+                self.cast(scope, span, operand, ty).map(|cast| self.note_cast(cast))
             }
             Syntax::CastQualifiers(qualifiers, operand) => {
                 let operand = self.check_expr(scope, operand)?;
@@ -104,7 +104,7 @@ impl Sema {
                     Some((prefix, &[only])) => self.after(prefix, only),
                     _ => operand,
                 };
-                self.cast_qualifiers(scope, span, operand, qualifiers_of(qualifiers))
+                self.cast_qualifiers(scope, span, operand, qualifiers_of(qualifiers)).map(|cast| self.note_cast(cast))
             }
             Syntax::New(new) => self.check_new(scope, span, new),
             Syntax::Assert(condition, message) => self.check_assert(scope, span, condition, message),
@@ -143,20 +143,20 @@ impl Sema {
         otherwise: &'static ast::Expr,
     ) -> Checked<Expr> {
         let condition = self.check_test(scope, condition)?;
+        let before = self.fields_on_path(scope);
+        let is_in_constructor = before.is_some();
         let branch = |is_taken: bool| {
-            if condition.as_int().is_some_and(|value| (value != 0) != is_taken) {
+            if !is_in_constructor && condition.as_int().is_some_and(|value| (value != 0) != is_taken) {
                 scope.with(ScopeFlags::UNEVALUATED)
             } else {
                 scope
             }
         };
         // Each branch may initialise the same fields.
-        let initialized = scope.function.map(|func| &self.func_state(func).initialized_fields);
-        let before = initialized.map_or(0, |fields| fields.borrow().len());
         let then = self.check_expr(branch(true), then)?;
-        let by_then = initialized.map(|fields| fields.borrow_mut().split_off(before));
+        let after_then = self.switch_path(scope, before);
         let otherwise = self.check_expr(branch(false), otherwise)?;
-        initialized.zip(by_then).into_iter().for_each(|(fields, by_then)| fields.borrow_mut().extend(by_then));
+        self.join_paths(scope, span, after_then, !then.ty.is_noreturn() && !otherwise.ty.is_noreturn())?;
         self.conditional(scope, span, condition, then, otherwise)
     }
 

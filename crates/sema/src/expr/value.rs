@@ -164,6 +164,8 @@ impl Sema {
         if !target.ty.is_mutable() && self.initialized_variable(scope, target).is_none() {
             fail!(self, target.span, "not-mutable", "`{target}` cannot be modified, because it is `{}`", target.ty);
         }
+        self.check_safe_write(scope, target)?;
+        self.check_initialization_site(scope, target)?;
         Ok(self.for_writing(target))
     }
 
@@ -181,7 +183,16 @@ impl Sema {
                         && field.owner() == function.this_aggregate().map(Symbol::from);
                     return is_own.then_some((function, field));
                 }
-                base.ty.as_struct().and_then(|_| self.initialized_variable(scope, base))
+                // A struct that has no default value cannot be initialised piecemeal.
+                let needs_whole = |own: &Aggregate| {
+                    own.kind == AggregateKind::Struct
+                        && self
+                            .aggregate_state(*own)
+                            .special
+                            .get()
+                            .is_some_and(|special| special.disables_default_construction)
+                };
+                base.ty.as_struct().filter(|own| !needs_whole(own)).and_then(|_| self.initialized_variable(scope, base))
             }
             ExprKind::Var(var) if var.kind == VarKind::Global => {
                 let is_constructor =
@@ -213,12 +224,12 @@ impl Sema {
         }
     }
 
-    /// A constructor may leave a field that has no default construction to whatever it hands its address to.
+    /// A constructor may leave a field that has no default value to whatever it hands its address to.
     pub(super) fn note_lent(&mut self, scope: Scope, place: Expr) -> Checked<()> {
         if matches!(place.kind, ExprKind::Field(..))
             && !scope.is(ScopeFlags::NOT_RUN)
             && let Some((constructor, field)) = self.initialized_variable(scope, place)
-            && self.special_of(field.ty())?.is_some_and(|special| special.disables_default_construction)
+            && self.needs_initialization(field)?
         {
             self.func_state(constructor).initialized_fields.borrow_mut().push(field);
         }

@@ -15,6 +15,7 @@ impl Sema {
         let Some(syntax) = self.func_state(func).syntax else { return Ok(()) };
         self.check_function_attributes(func, syntax)?;
         self.check_special_function(func, syntax)?;
+        self.check_format_function(func)?;
         self.check_parameters(func, syntax)?;
         if func.this_aggregate().is_some_and(Aggregate::is_reference) && func.kind == FuncKind::Plain {
             self.check_overriding(func, syntax)?;

@@ -2,7 +2,9 @@
 
 mod aggregate;
 mod effect;
+mod format;
 mod function;
+mod key;
 mod variable;
 
 use martite_diagnostics::Severity;

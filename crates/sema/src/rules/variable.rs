@@ -80,6 +80,11 @@ impl Sema {
                 (owner.is_some() && var.name == self.names.constructor, "reserved-name", "is the name of constructors"),
             ],
         )?;
+        if let (TypeKind::Assoc { key, .. }, Some(origin)) =
+            (ty.kind, self.origin(var.into()).filter(|_| syntax.ty.is_some()))
+        {
+            self.check_key(origin.scope, var.span, key)?;
+        }
         if var.kind == VarKind::Local {
             return Ok(());
         }

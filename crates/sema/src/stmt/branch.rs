@@ -12,20 +12,13 @@ impl Sema {
             return Err(Reported);
         }
         // A constructor may initialise a field once on each path.
-        let fields = scope
-            .function
-            .filter(|func| func.kind == FuncKind::Constructor)
-            .map(|func| &self.func_state(func).initialized_fields);
-        let before = fields.map(|fields| fields.borrow().clone());
+        let before = self.fields_on_path(scope);
         let then = self.check_scoped(inner, syntax.then);
-        let after_then = fields.zip(before).map(|(fields, before)| fields.replace(before));
+        let after_then = self.switch_path(scope, before);
         let otherwise = syntax.otherwise.map(|otherwise| self.check_scoped(scope, otherwise)).transpose();
-        if let Some((fields, after_then)) = fields.zip(after_then)
-            && then.is_ok_and(|then| super::body_of(scope).completes(then))
-        {
-            fields.borrow_mut().extend(after_then);
-            let mut seen = FxHashSet::default();
-            fields.borrow_mut().retain(|&field| seen.insert(field));
+        let completes = |branch: Stmt| super::body_of(scope).completes(branch);
+        if after_then.is_some() && then.is_ok_and(completes) {
+            self.join_paths(scope, span, after_then, otherwise.is_ok_and(|otherwise| otherwise.is_none_or(completes)))?;
         }
         let stmt = self.m.stmt(span, StmtKind::If(condition?, then?, otherwise?));
         if out.is_empty() {

@@ -170,6 +170,7 @@ impl Sema {
             fail!(self, span, "duplicate-label", "the label `{name}` is defined twice");
         }
         body.mark_used(label);
+        body.is_after_label.set(true);
         out.push(self.m.stmt(span, StmtKind::Label(label)));
         let mut innermost = inner;
         while let ast::StmtKind::Labeled(_, next) = innermost.kind {

@@ -90,4 +90,13 @@ impl Sema {
         out.push(self.loop_stmt(span, frame, condition?, body, step?));
         Ok(self.block(span, &out))
     }
+
+    /// Checks code that may run more than once.
+    pub(super) fn repeatedly(&mut self, scope: Scope, check: impl FnOnce(&mut Self) -> Checked<Stmt>) -> Checked<Stmt> {
+        let depth = &body_of(scope).loop_depth;
+        depth.update(|depth| depth + 1);
+        let checked = check(self);
+        depth.update(|depth| depth - 1);
+        checked
+    }
 }

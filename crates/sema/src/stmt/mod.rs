@@ -90,9 +90,11 @@ impl Sema {
                 return decls.iter().map(|decl| self.declare_local(scope, decl, out)).fold(Ok(()), Result::and);
             }
             Syntax::If(syntax) => self.check_if(scope, span, syntax),
-            Syntax::While(test, body) => self.check_while(scope, span, test, body),
-            Syntax::DoWhile(body, condition) => self.check_do_while(scope, span, body, condition),
-            Syntax::For(syntax) => self.check_for(scope, span, syntax),
+            Syntax::While(test, body) => self.repeatedly(scope, |sema| sema.check_while(scope, span, test, body)),
+            Syntax::DoWhile(body, condition) => {
+                self.repeatedly(scope, |sema| sema.check_do_while(scope, span, body, condition))
+            }
+            Syntax::For(syntax) => self.repeatedly(scope, |sema| sema.check_for(scope, span, syntax)),
             Syntax::Foreach(syntax) => self.check_foreach(scope, span, syntax),
             Syntax::StaticForeach(syntax) => {
                 let iterations = self.static_foreach_scopes(scope, span, &syntax.head)?;

@@ -281,6 +281,7 @@ impl Sema {
         body: &'static [ast::Stmt],
         out: &mut Vec<Stmt>,
     ) -> Checked<()> {
+        body_of(scope).is_after_label.set(true);
         for &label in labels {
             body_of(scope).mark_used(label);
             out.push(self.m.stmt(span, StmtKind::Label(label)));

@@ -171,6 +171,11 @@ impl Sema {
         let aggregate = ty.as_struct().expect("the literal is of a struct");
         let layout = self.layout_of(aggregate)?;
         values.resize(layout.fields.len(), None);
+        for (&field, value) in layout.fields.iter().zip(&values) {
+            if let Some(value) = value.filter(|value| !matches!(value.kind, ExprKind::Null)) {
+                self.check_aligned_pointers(scope, value.span, field)?;
+            }
+        }
         for (&field, value) in
             layout.fields.iter().zip(&mut values).filter(|pair| pair.1.is_none() && !pair.0.is(VarFlags::OVERLAPPED))
         {

@@ -212,6 +212,9 @@ impl Sema {
                 )
             }
             ("array", TypeKind::Vector(array)) => (self.m.qualify(array, value.ty.qualifiers), ExprKind::Cast(value)),
+            ("ptr", TypeKind::Vector(_)) if !value.is_lvalue() => {
+                fail!(self, span, "not-an-lvalue", "`{value}` has no address, because it is not an lvalue")
+            }
             ("ptr", TypeKind::Vector(array)) => {
                 let array = self.m.expr(span, self.m.qualify(array, value.ty.qualifiers), ExprKind::Cast(value));
                 return self.value_property(scope, span, array, name);
@@ -293,6 +296,7 @@ impl Sema {
                 .collect(),
             _ => {
                 let fields = self.listed_fields(value.ty.aggregate().expect("it is an aggregate"))?;
+                fields.iter().try_for_each(|&field| self.check_system_variable(scope, span, field))?;
                 fields.into_iter().map(|field| self.field_expr(span, value, field)).collect()
             }
         };

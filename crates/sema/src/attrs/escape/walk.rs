@@ -296,7 +296,7 @@ impl<'a> Tracker<'a> {
     pub fn is_tracked(&self, var: Var) -> bool {
         match self.is_full {
             true => var.is_automatic() && (self.is_scope(var) || self.status(var).is_open || !self.is_own(var)),
-            false => self.is_packed(var),
+            false => self.is_packed(var) || var.is_reference() && self.status(var).may_infer_return,
         }
     }
 
@@ -350,12 +350,12 @@ impl<'a> Tracker<'a> {
         if escape.contains(Storage::RETURN) && returns_address(escape) != by_value {
             return true;
         }
-        let is_taken = escape.contains(Storage::RETURN) && (is_scope || by_value);
-        if !may_infer_return || is_taken || by_value && !is_scope && !is_open {
+        // A parameter cannot be both. Its address comes first, unless the function vouches for itself.
+        let gives_way = !by_value && !is_scope && !self.func.signature().attributes.contains(Storage::TRUSTED);
+        if !may_infer_return || escape.contains(Storage::RETURN) && !gives_way || by_value && !is_scope && !is_open {
             return false;
         }
         self.update(var, |status| {
-            // A parameter cannot be both, so one whose address is returned gives up being `scope`.
             status.is_open &= !escape.contains(Storage::RETURN);
             status.escape = escape & Storage::SCOPE | (kind - Storage::SCOPE);
         });
@@ -404,7 +404,10 @@ impl<'a> Tracker<'a> {
             Breach::OuterReference => func.ancestors().filter_map(Symbol::as_func).any(is_promised),
         };
         if !is_error {
-            if breach == Breach::Scope && !self.sema.func_state(host).violated.get().contains(Storage::SAFE) {
+            if self.is_full
+                && breach != Breach::OuterReference
+                && !self.sema.func_state(host).violated.get().contains(Storage::SAFE)
+            {
                 self.sema.note_unsafe(host, span, Cause::Escape(self.sema.m.alloc(text)));
             }
             return;

@@ -22,18 +22,7 @@ impl Sema {
                     Err(element) => element,
                 }
             }
-            // A constructor may give an overlapped pointer its first value even in safe code.
-            ast::ExprKind::Ident(_) | ast::ExprKind::Member(ast::Expr { kind: ast::ExprKind::This, .. }, _)
-                if scope.function.is_some_and(|func| func.kind == FuncKind::Constructor) =>
-            {
-                let exempt = scope.with(ScopeFlags::DEBUG);
-                match self.check_operand(exempt, target)? {
-                    field @ Operand::Symbol(Symbol::Var(_)) => {
-                        Operand::Value(self.to_value(exempt, target.span, field)?)
-                    }
-                    other => other,
-                }
-            }
+
             _ => self.check_operand(scope, target)?,
         };
         let (value, operand) = (self.check_expr(scope, value)?, self.static_alias_this(operand).unwrap_or(operand));
@@ -74,7 +63,9 @@ impl Sema {
         self.refuse_second_initialization(scope, target)?;
 
         if self.is_initialization(scope, target) {
+            self.check_initialization_site(scope, target)?;
             let initial = self.initialize(scope, value, target.ty)?;
+            self.check_stored_slice(scope, initial);
             return Ok(self.m.expr(span, target.ty, ExprKind::Construct(target, initial)));
         }
         if target.ty.aggregate().is_some()
@@ -106,12 +97,16 @@ impl Sema {
             return self.assign_array(scope, span, place, value);
         }
         let value = if copies_bits { self.coerce(value, target.ty) } else { self.pass_value(scope, value, target.ty)? };
+        self.check_stored_slice(scope, value);
         Ok(self.m.expr(span, target.ty, ExprKind::Assign(place, value)))
     }
 
     fn refuse_second_initialization(&mut self, scope: Scope, target: Expr) -> Checked<()> {
-        if let (ExprKind::Field(_, whole), false) =
-            (target.kind, target.ty.is_mutable() || scope.module.is_runtime.get())
+        if let (
+            ExprKind::Field(_, whole)
+            | ExprKind::AssocIndex(Expr(&ExprData { kind: ExprKind::Field(_, whole), .. }), _),
+            false,
+        ) = (target.kind, target.ty.is_mutable() || scope.module.is_runtime.get())
             && let Some((constructor, field)) = self.initialized_variable(scope, target)
             && field == whole
             && self.func_state(constructor).initialized_fields.borrow().contains(&field)
@@ -151,7 +146,11 @@ impl Sema {
         if is_first && !scope.is(ScopeFlags::NOT_RUN) {
             initialized.push(var);
         }
-        is_first && scope.function == Some(constructor)
+        drop(initialized);
+        is_first
+            && scope.function == Some(constructor)
+            && (!scope.body().is_some_and(|body| body.loop_depth.get() > 0)
+                || self.needs_initialization(var) == Ok(true))
     }
 
     pub(crate) fn has_fixed_field(&mut self, ty: Type) -> Checked<bool> {

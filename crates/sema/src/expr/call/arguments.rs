@@ -52,6 +52,9 @@ impl Sema {
                 fail!(self, argument.span, "not-an-lvalue", "`{argument}` cannot be passed as a `ref {ty}`");
             };
             self.note_lent(scope, place)?;
+            if ty.is_mutable() {
+                self.check_safe_write(scope, place)?;
+            }
             return Ok(self.paint(place, ty));
         }
         if param.is_lazy() {

@@ -197,6 +197,16 @@ impl Sema {
         };
         if !scope.is(ScopeFlags::NOT_RUN) {
             let state = self.func_state(scope.function.expect("this is in a constructor"));
+            if !scope.module.is_runtime.get()
+                && scope.body().is_some_and(|body| body.loop_depth.get() > 0 || body.is_after_label.get())
+            {
+                fail!(
+                    self,
+                    span,
+                    "misplaced-constructor-call",
+                    "a constructor cannot be called in a loop or after a label"
+                );
+            }
             state.calls_constructor.set(true);
             if matches!(callee.kind, ast::ExprKind::This) {
                 state.initialized_fields.borrow_mut().extend(self.fields(aggregate)?);

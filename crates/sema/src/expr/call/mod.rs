@@ -292,6 +292,9 @@ impl Sema {
         {
             return Ok(self.m.expr(span, signature.result, constant));
         }
+        if signature.linkage != Linkage::D && !scope.module.is_runtime.get() && !scope.is(ScopeFlags::NOT_RUN) {
+            self.check_format_call(scope, func, arguments);
+        }
         let callee = match this {
             Some(this)
                 if (!callable.is_direct || this.ty.as_class().is_some_and(Aggregate::is_interface))

@@ -26,7 +26,7 @@ impl Sema {
             fail!(self, span, "bad-foreach-variable", "a `{}` cannot index all {length} elements", ty.keyword());
         }
         let mut out = Vec::new();
-        let array = self.without_heap(scope, array, written)?;
+        let array = if is_ref(value) { array } else { self.without_heap(scope, array, written)? };
         let (element, known_length) = (array.ty.element().unwrap_or(element), array.ty.array_length());
         // A static constructor initialises `const` elements through the variable.
         let initializes = is_ref(value)

@@ -50,7 +50,10 @@ impl Sema {
                 "`{name}` can be `enum` or `alias` only over a sequence, or in a `static foreach`"
             );
         }
-        let stmt = self.check_loop(head, iterable, &mut |sema, scope| sema.check_scoped(scope, syntax.body))?;
+        let is_unrolled = matches!(iterable, Iterable::Sequence(..));
+        let check =
+            |sema: &mut Self| sema.check_loop(head, iterable, &mut |sema, scope| sema.check_scoped(scope, syntax.body));
+        let stmt = if is_unrolled { check(self)? } else { self.repeatedly(scope, check)? };
         if held.is_empty() {
             return Ok(stmt);
         }
