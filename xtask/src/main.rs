@@ -5,6 +5,7 @@ mod compiler;
 mod conformance;
 mod dist;
 mod fixture;
+mod generate;
 mod test;
 
 use std::process::ExitCode;
@@ -12,6 +13,8 @@ use std::process::ExitCode;
 const USAGE: &str = "\
 usage: cargo xtask test [FILTER]          run every test, or the fixtures whose path contains FILTER
        cargo xtask conformance [FILTER]   run D's own test suite and the library's unittests
+       cargo xtask generate programs|signatures COUNT [SEED]
+                                          check that the back ends agree on random cases
        cargo xtask bench [FILTER]         time martite beside the other D compilers on this machine
        cargo xtask dist                   pack martite and its runtime into one archive";
 
@@ -23,6 +26,8 @@ fn main() -> anyhow::Result<ExitCode> {
         ["test", filter] => test::run(Some(filter)),
         ["conformance"] => conformance::run(""),
         ["conformance", filter] => conformance::run(filter),
+        ["generate", kind, count] => generate::run(kind, count.parse()?, 0),
+        ["generate", kind, count, seed] => generate::run(kind, count.parse()?, seed.parse()?),
         ["bench"] => bench::run(""),
         ["bench", filter] => bench::run(filter),
         ["dist"] => dist::run(),

@@ -9,6 +9,10 @@ use rayon::prelude::*;
 
 use crate::compiler::{self, Profile};
 use crate::fixture::{self, Mode};
+use crate::generate;
+
+/// Of each generator's, from the first seed.
+const GENERATED_CASES: u64 = 100;
 
 #[derive(Default)]
 struct Tally {
@@ -16,10 +20,15 @@ struct Tally {
     failed: usize,
 }
 
-/// A filter selects fixtures by path, and leaves out the Rust tests.
+/// A filter selects fixtures by path, and leaves out the Rust tests and the generated cases.
 pub fn run(filter: Option<&str>) -> Result<ExitCode> {
     let martite = compiler::build(Profile::Dev)?;
     let mut tally = if filter.is_none() { rust_tests()? } else { Tally::default() };
+
+    for (_, check) in generate::GENERATORS.into_iter().filter(|_| filter.is_none()) {
+        let has_passed = generate::failed_batches(check, &martite, 0..GENERATED_CASES) == 0;
+        *if has_passed { &mut tally.passed } else { &mut tally.failed } += 1;
+    }
 
     let mut cases = Vec::new();
     for (folder, modes) in

@@ -251,11 +251,10 @@ pub enum Instruction {
         record: Value,
     },
     /// Opens each block that calls unwind to, and no other. It gives the unwinder's header and a selector that says
-    /// which of `catches` matched first. Unless `cleanup` is set, exceptions that match none pass it by.
+    /// which of `catches` matched first. An exception that matches none lands too, as druntime has it.
     Landing {
         results: [Value; 2],
         catches: Box<[Symbol]>,
-        cleanup: bool,
     },
     /// The selector that landing pads in this function give for `symbol`.
     Selector {

@@ -135,8 +135,8 @@ impl Function {
             }
             Instruction::Fence { ordering, .. } => format!("Fence {ordering:?}"),
             Instruction::StartVariadic { .. } => "StartVariadic".into(),
-            Instruction::Landing { catches, cleanup, .. } => {
-                format!("Landing [{}]", list(catches.iter().map(|it| it.name()).chain(cleanup.then_some("cleanup"))))
+            Instruction::Landing { catches, .. } => {
+                format!("Landing [{}]", list(catches.iter().map(|it| it.name())))
             }
             Instruction::Selector { symbol, .. } => format!("Selector @{}", symbol.name()),
         };

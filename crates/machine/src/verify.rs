@@ -127,9 +127,7 @@ fn is_well_typed(function: &Function, instruction: &Instruction) -> bool {
         }
         Instruction::Fence { .. } => true,
         Instruction::StartVariadic { record } => pointer(record) && function.signature.variadic_after.is_some(),
-        Instruction::Landing { results: [header, selector], ref catches, cleanup } => {
-            pointer(header) && ty(selector) == Type::I32 && (cleanup || !catches.is_empty())
-        }
+        Instruction::Landing { results: [header, selector], .. } => pointer(header) && ty(selector) == Type::I32,
         Instruction::Selector { result, .. } => ty(result) == Type::I32,
     }
 }

@@ -321,7 +321,7 @@ impl<'a> FunctionWriter<'_, 'a> {
                 let record = self.typed(record);
                 line!(self, "call void @{name}({record})");
             }
-            Instruction::Landing { results, ref catches, cleanup } => self.write_landing(results, catches, cleanup),
+            Instruction::Landing { results, ref catches } => self.write_landing(results, catches),
         }
     }
 
@@ -360,9 +360,10 @@ impl<'a> FunctionWriter<'_, 'a> {
         line!(self, "{result} = {word} {operand} to {to}");
     }
 
-    fn write_landing(&mut self, results: [Value; 2], catches: &[Symbol], cleanup: bool) {
+    fn write_landing(&mut self, results: [Value; 2], catches: &[Symbol]) {
         let pair = self.temporary();
-        put!(self.unit.out, "{pair} = landingpad {{ ptr, i32 }}{}", if cleanup { " cleanup" } else { "" });
+        // Without `cleanup`, LLVM takes it that the last class matches if the others do not.
+        put!(self.unit.out, "{pair} = landingpad {{ ptr, i32 }} cleanup");
         for &symbol in catches {
             let name = self.unit.name(symbol);
             put!(self.unit.out, " catch ptr {name}");

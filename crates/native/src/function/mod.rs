@@ -228,7 +228,7 @@ impl Translator<'_, '_> {
             Op::CheckSlice { lower, upper, length } => self.check_slice(lower, upper, length)?,
             Op::CheckCopy { to, from, element_size } => self.check_copy(to, from, element_size)?,
             Op::Fail(failure) => self.fail(failure)?,
-            Op::Landing { ref catches, cleanup } => self.landing(catches, cleanup)?,
+            Op::Landing { ref catches, .. } => self.landing(catches)?,
             Op::Catches(exception, class) => self.catches(exception, class)?.into(),
             Op::BeginCatch(exception, class) => self.begin_catch(exception, class)?,
             Op::Probe(probe) => self.probe(probe, instruction.span)?,

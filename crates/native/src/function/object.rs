@@ -85,7 +85,7 @@ impl Translator<'_, '_> {
         self.call_runtime(function, &[object], None)
     }
 
-    pub(super) fn landing(&mut self, classes: &[Aggregate], cleanup: bool) -> Checked<Held> {
+    pub(super) fn landing(&mut self, classes: &[Aggregate]) -> Checked<Held> {
         if self.emitter.target.system == System::Windows {
             return Err(self.emitter.error("unsupported-target", "exceptions are not supported on this target"));
         }
@@ -97,7 +97,7 @@ impl Translator<'_, '_> {
         }
         let catches = classes.iter().map(|&class| self.emitter.catch_type(class)).collect::<Checked<_>>()?;
         let results = [self.builder.result(Type::Pointer), self.builder.result(Type::I32)];
-        self.builder.push(Instruction::Landing { results, catches, cleanup: cleanup || classes.is_empty() });
+        self.builder.push(Instruction::Landing { results, catches });
         Ok(Held::of(&results))
     }
 

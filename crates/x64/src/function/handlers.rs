@@ -39,14 +39,15 @@ impl HandlerTable {
     }
 
     /// Appends the chain of actions of a pad, and gives the number by which a call site names it.
-    fn add_actions(&mut self, actions: &mut Vec<u8>, catches: &[Symbol], cleanup: bool) -> u32 {
+    fn add_actions(&mut self, actions: &mut Vec<u8>, catches: &[Symbol]) -> u32 {
         let start = actions.len() as u32;
-        let count = catches.len() + usize::from(cleanup);
-        for index in 0..count {
-            actions.put_signed(catches.get(index).map_or(0, |&symbol| self.selector(symbol)));
+        for &symbol in catches {
+            actions.put_signed(self.selector(symbol));
             // The distance from this byte to the next action.
-            actions.push(u8::from(index + 1 < count));
+            actions.push(1);
         }
+        // The last action takes any exception, as a cleanup.
+        actions.extend([0, 0]);
         start + 1
     }
 }
@@ -67,8 +68,8 @@ impl Compiler<'_> {
         for (code, pad) in std::mem::take(&mut self.handlers.sites) {
             let action = *action_of.entry(pad).or_insert_with(|| {
                 match self.function.blocks[pad.0 as usize].instructions.first() {
-                    Some((Instruction::Landing { catches, cleanup, .. }, _)) if !catches.is_empty() => {
-                        self.handlers.add_actions(&mut actions, catches, *cleanup)
+                    Some((Instruction::Landing { catches, .. }, _)) if !catches.is_empty() => {
+                        self.handlers.add_actions(&mut actions, catches)
                     }
                     _ => 0,
                 }
