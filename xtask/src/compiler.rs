@@ -59,13 +59,13 @@ pub fn programs(folder: impl AsRef<Path>, filter: &str) -> Result<Vec<PathBuf>> 
     let mut paths = Vec::new();
     for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|it| it.file_name() != "imports") {
         let path = entry?.into_path();
-        if is_d_source(&path) && path.to_string_lossy().contains(filter) {
+        if is_source(&path) && path.to_string_lossy().contains(filter) {
             paths.push(path);
         }
     }
     Ok(paths)
 }
 
-fn is_d_source(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "d")
+fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "d" || extension == "c")
 }

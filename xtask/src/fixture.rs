@@ -1,8 +1,9 @@
-//! One-file tests: a D source that holds its own flags and expectations.
+//! One-file tests: a D or C source that holds its own flags and expectations.
 //!
 //! | Comment | Meaning |
 //! |---|---|
 //! | `// flags: -release` | more flags for martite; the fixture's folder is always on the import paths |
+//! | `// c++: imports/a.cpp` | a file for `c++` to compile, and to link with |
 //! | `// error: name, name` | the diagnostics on this line; likewise `// warning:` and `// deprecation:` |
 //! | `// output: text` | the next line of standard output; with none, output is not compared |
 //! | `// status: 1` | the program's exit status, if not 0 |
@@ -30,6 +31,13 @@ pub fn run(martite: &Path, path: &Path, mode: Mode) -> Result<()> {
     let mut compile = limited(martite);
     compile.arg(path).arg(format!("-I{folder}")).arg(format!("-J{folder}"));
     compile.args(directives(&source, "flags").flat_map(|(_, flags)| flags.split_whitespace()));
+    let scratch = tempfile::tempdir()?;
+    for (line, file) in directives(&source, "c++") {
+        let object = scratch.path().join(format!("{line}.o"));
+        let built = Command::new("c++").arg("-c").arg(path.with_file_name(file)).arg("-o").arg(&object).output()?;
+        ensure!(built.status.success(), "`{file}` does not build\n{}", transcript(&built));
+        compile.arg(object).arg("-L-lstdc++");
+    }
     match mode {
         Mode::Check => check_diagnostics(&mut compile, path, &source),
         Mode::Run => build_and_run(compile.arg("-g"), &source),

@@ -33,10 +33,11 @@ impl Lowerer<'_> {
         let result_address = result.map(|address| self.pointer(address));
         let constructed =
             self.function.func.filter(|func| func.kind == FuncKind::Constructor).and_then(|func| func.this_aggregate());
-        let kept = context.zip(constructed).and_then(|(object, class)| self.vtable_to_keep(call, object, class));
+        let kept =
+            context.zip(constructed).map(|(object, class)| self.vtables_to_keep(call, object, class)).transpose()?;
         let result =
             self.emit_call(ir::Call { callee, signature: call.signature(), result_address, context, arguments })?;
-        if let Some((place, vtable)) = kept {
+        for (place, vtable) in kept.into_iter().flatten() {
             self.store(place, vtable);
         }
         let (Callee::Direct(method, _) | Callee::Virtual(method, _)) = call.callee else { return Ok(result) };
@@ -46,12 +47,21 @@ impl Lowerer<'_> {
         })
     }
 
-    /// A constructor that C++ defines installs its own class's vtable, which must not outlast it in a derived `class`.
-    pub(crate) fn vtable_to_keep(&mut self, call: &Call, object: Value, class: Aggregate) -> Option<(Address, Value)> {
-        let Callee::Direct(func, _) = call.callee else { return None };
-        let base = func.this_aggregate().filter(|_| func.kind == FuncKind::Constructor && !func.has_body)?;
-        (base.is_cpp() && class.lineage().skip(1).any(|it| it == base))
-            .then(|| (object.into(), self.load(Form::Pointer, object.into())))
+    /// A constructor that C++ defines installs its own class's vtables, which must not outlast it in a derived `class`.
+    pub(crate) fn vtables_to_keep(
+        &mut self,
+        call: &Call,
+        object: Value,
+        class: Aggregate,
+    ) -> Checked<Vec<(Address, Value)>> {
+        let Callee::Direct(func, _) = call.callee else { return Ok(Vec::new()) };
+        let base = func.this_aggregate().filter(|_| func.kind == FuncKind::Constructor && !func.has_body);
+        if !base.is_some_and(|base| base.is_cpp() && class.lineage().skip(1).any(|it| it == base)) {
+            return Ok(Vec::new());
+        }
+        let interfaces = self.checker.class_shape(class)?.interface_tables.iter().map(|table| table.offset);
+        let places = [0].into_iter().chain(interfaces).map(|offset| Address::from(object).plus(offset));
+        Ok(places.map(|place| (place, self.load(Form::Pointer, place))).collect())
     }
 
     /// The class that a method is declared to return, and the interface as which it does.

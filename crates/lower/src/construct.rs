@@ -222,9 +222,9 @@ impl Lowerer<'_> {
             self.build(context, field_place(object.into(), field).address)?;
         }
         if let Some(constructor) = new.constructor {
-            let kept = self.vtable_to_keep(constructor, object, new.class);
+            let kept = self.vtables_to_keep(constructor, object, new.class)?;
             self.call_on(object, constructor)?;
-            if let Some((place, vtable)) = kept {
+            for (place, vtable) in kept {
                 self.store(place, vtable);
             }
         }

@@ -37,6 +37,8 @@ pub enum Ordering {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Access {
     Plain,
+    /// A load from memory that no longer changes.
+    Invariant,
     Volatile,
     Atomic(Ordering),
 }

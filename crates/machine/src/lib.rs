@@ -11,6 +11,7 @@ mod function;
 mod instruction;
 mod print;
 mod program;
+mod settle;
 mod symbol;
 mod types;
 mod verify;
@@ -28,6 +29,7 @@ pub use instruction::{
 pub use program::{
     Body, CodeGenerator, Data, Definition, Linkage, Mutability, ObjectId, Program, Relocation, Startup, Ticket, Use,
 };
+pub use settle::mark_settled_loads;
 pub use symbol::{Symbol, SymbolKind, SymbolTable};
 pub use types::{Lane, Parameter, Passing, Signature, Type};
 pub use verify::{Malformed, verify, verify_function};

@@ -44,6 +44,11 @@ impl Symbol {
         self.0.optional.load(Ordering::Relaxed)
     }
 
+    /// Whether it is one of the C library's functions that return a second time, with the registers of the first.
+    pub fn returns_twice(self) -> bool {
+        matches!(self.name().trim_start_matches('_'), "setjmp" | "sigsetjmp" | "vfork" | "getcontext")
+    }
+
     pub fn make_optional(self) {
         self.0.optional.store(true, Ordering::Relaxed);
     }

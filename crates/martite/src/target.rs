@@ -102,7 +102,7 @@ impl Platform {
         let is_64_bit = self.architecture.pointer_size == 8;
         let is_arm = self.architecture.versions.starts_with("ARM");
         let groups = [
-            (true, "LDC all D_Version2"),
+            (true, "LDC Martite all D_Version2"),
             (options.unittests, "unittest"),
             (options.coverage.is_some(), "D_Coverage"),
             (checks.asserts, "assert"),

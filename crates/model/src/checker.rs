@@ -22,6 +22,8 @@ pub trait Checker {
     fn frame(&mut self, func: Func) -> Checked<Frame>;
 
     fn variable_type(&mut self, var: Var) -> Checked<Type>;
+    /// Of a thread-local variable.
+    fn first_use(&mut self, var: Var) -> Checked<crate::FirstUse>;
     /// The constant that a global or a field starts with, or that an `enum` stands for. `None` for `= void`, and for
     /// an `extern` variable.
     fn initial_value(&mut self, var: Var) -> Checked<Option<Expr>>;

@@ -32,8 +32,8 @@ impl Emitter<'_> {
             if let Some(&source) = module.path.get().filter(|&path| path != "__main.d").and_then(|it| files.get(it)) {
                 let covered = CoveredModule {
                     source,
-                    counters: self.module_symbol(module, "__lineCounts", SymbolKind::Data)?,
-                    code_lines: self.module_symbol(module, "__codeLines", SymbolKind::Data)?,
+                    counters: self.added_symbol(module.into(), "__lineCounts", SymbolKind::Data)?,
+                    code_lines: self.added_symbol(module.into(), "__codeLines", SymbolKind::Data)?,
                     has_code: vec![false; source.line_count()],
                 };
                 self.covered.insert(module, covered);
@@ -67,7 +67,7 @@ impl Emitter<'_> {
         let register = Callee::Direct(self.external_function("_d_cover_register2"));
         builder.call(register, Signature { parameters, ..Signature::default() }, &arguments, None);
         builder.return_values(&[]);
-        let symbol = self.module_symbol(module, "__registerCoverage", SymbolKind::Function)?;
+        let symbol = self.added_symbol(module.into(), "__registerCoverage", SymbolKind::Function)?;
         self.define(Definition::new(symbol, Linkage::Private, Body::Function(Box::new(builder.finish()))))?;
         Ok(Some(symbol))
     }

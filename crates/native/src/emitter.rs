@@ -36,6 +36,11 @@ pub(crate) struct Memo {
     pub strings: FxHashMap<(&'static [u8], u64), Symbol>,
     /// Read-only copies of structs' initialisers.
     pub initializers: FxHashMap<Aggregate, Symbol>,
+    pub has_module_info: Option<bool>,
+    /// For a thread-local variable, the start functions and the initialiser that come before any use.
+    pub first_uses: FxHashMap<Var, (Vec<Symbol>, Option<Func>)>,
+    /// The `immutable` globals that start-up sets.
+    pub settled_globals: rustc_hash::FxHashSet<Symbol>,
     pub associative_arrays: FxHashMap<Identity<martite_model::ExprData>, Pointer>,
     /// Instances of druntime's hooks, by name and by the types that they were chosen for.
     pub hooks: FxHashMap<(&'static str, Vec<Type>), Func>,
@@ -112,6 +117,9 @@ impl<'a> Emitter<'a> {
         self.named.insert(item, symbol);
         if let Item::Global(var) = item {
             self.offer_initializers(var)?;
+            if self.settings.optimizes && self.is_set_at_startup(var) {
+                self.memo.settled_globals.insert(symbol);
+            }
         }
         let job = Job { item, symbol, home, span: self.span };
         match self.dormant.remove(&symbol) {

@@ -10,6 +10,7 @@ mod emitter;
 mod function;
 mod item;
 mod modules;
+mod startup;
 mod target;
 
 use martite_machine::{CodeGenerator, Program};

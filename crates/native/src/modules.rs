@@ -1,17 +1,18 @@
 //! What each root module contributes: its definitions, its ModuleInfo, and its start-up code.
 
 use martite_machine::{
-    self as machine, Address, Body, Callee, Definition, FunctionBuilder, Linkage, Mutability, ObjectId, Signature,
-    Startup, SymbolKind,
+    self as machine, Address, Body, Definition, FunctionBuilder, Linkage, Mutability, ObjectId, Signature, Startup,
+    SymbolKind,
 };
-use martite_model::{self as model, Checked, Func, FuncKind, Module, ModuleContents, Storage, Symbol};
+use martite_model::{self as model, Checked, Func, Module, ModuleContents, Storage, Symbol};
 
 use crate::Output;
 use crate::abi::Extent;
 use crate::data::Pointer;
 use crate::emitter::Emitter;
-use crate::function::{count_at_gate, has_gate};
+
 use crate::item::{Item, is_exported, is_made_on_demand};
+use crate::startup::{PROCESS, THREAD};
 use crate::target::System;
 
 /// The flags of a ModuleInfo, most of which say that a field is present.
@@ -81,13 +82,25 @@ impl Emitter<'_> {
         for (&module, contents) in roots.iter().zip(&contents) {
             self.span = module.span;
             self.add_loader_calls(self.objects[&module], contents)?;
-            if !contents.omits_module_info && self.runtime_has("ModuleInfo")? {
+            if !self.has_module_info()? {
+                self.add_start_functions(module, contents)?;
+            } else if !contents.omits_module_info {
                 self.add_module_info(module, contents)?;
             }
         }
         self.drain()?;
         self.finish_coverage(&roots)?;
-        Ok(Output { program: self.finish(), libraries })
+        let (settled, is_closed) = (std::mem::take(&mut self.memo.settled_globals), self.settings.is_whole_program);
+        let main = contents
+            .iter()
+            .find_map(|contents| contents.main)
+            .filter(|_| self.settings.optimizes && !settled.is_empty());
+        let main = main.map(|main| self.symbol(Item::Function(main))).transpose()?;
+        let mut program = self.finish();
+        if let Some(main) = main {
+            machine::mark_settled_loads(&mut program, main, &settled, is_closed);
+        }
+        Ok(Output { program, libraries })
     }
 
     fn contents_of(&mut self, roots: &[Module]) -> Checked<Vec<ModuleContents>> {
@@ -164,61 +177,21 @@ impl Emitter<'_> {
         Ok(())
     }
 
-    pub fn module_symbol(&mut self, module: Module, suffix: &str, kind: SymbolKind) -> Checked<machine::Symbol> {
-        let name = self.member_name(module.into(), &format!("{}{suffix}Z", suffix.len()))?;
-        Ok(self.symbols.intern(&name, kind))
-    }
-
-    /// One function that calls all of `functions`, then opens the gates of `destructors`.
-    fn chain(
-        &mut self,
-        module: Module,
-        name: &str,
-        first: Option<machine::Symbol>,
-        functions: &[Func],
-        destructors: &[Func],
-    ) -> Checked<Option<machine::Symbol>> {
-        let gated: Vec<Func> = destructors.iter().copied().filter(|&func| has_gate(func)).collect();
-        let mut calls = Vec::from_iter(first);
-        for &func in functions {
-            calls.push(self.symbol(Item::Function(func))?);
-        }
-        if gated.is_empty() && calls.len() <= 1 {
-            return Ok(calls.pop());
-        }
-        let mut builder = FunctionBuilder::new(Signature::default(), self.target.word);
-        for function in calls {
-            builder.call(Callee::Direct(function), Signature::default(), &[], None);
-        }
-        for destructor in gated {
-            count_at_gate(&mut builder, self.symbol(Item::Gate(destructor))?, 1);
-        }
-        builder.return_values(&[]);
-        let symbol = self.module_symbol(module, name, SymbolKind::Function)?;
-        self.define(Definition::new(symbol, Linkage::Private, Body::Function(Box::new(builder.finish()))))?;
-        Ok(Some(symbol))
-    }
-
     /// The functions of a ModuleInfo, each with its flag, in the order of their fields.
     fn startup_functions(&mut self, module: Module, contents: &ModuleContents) -> Checked<Vec<(u32, machine::Symbol)>> {
-        let of_kind = |kind| -> Vec<Func> {
-            contents.startup.iter().copied().filter(|it| it.kind == kind && !contents.standalone.contains(it)).collect()
-        };
-        let in_reverse = |kind| of_kind(kind).into_iter().rev().collect::<Vec<_>>();
-        let (thread_ends, process_ends) =
-            (in_reverse(FuncKind::StaticDestructor), in_reverse(FuncKind::SharedStaticDestructor));
+        let ModuleContents { process, thread, .. } = contents;
         let chains: [(u32, &str, &[Func], &[Func]); 6] = [
-            (flag::THREAD_CONSTRUCTOR, "__ctor", &of_kind(FuncKind::StaticConstructor), &thread_ends),
-            (flag::THREAD_DESTRUCTOR, "__dtor", &thread_ends, &[]),
-            (flag::CONSTRUCTOR, "__shared_ctor", &of_kind(FuncKind::SharedStaticConstructor), &process_ends),
-            (flag::DESTRUCTOR, "__shared_dtor", &process_ends, &[]),
+            (flag::THREAD_CONSTRUCTOR, THREAD.constructors, &thread.constructors, &thread.destructors),
+            (flag::THREAD_DESTRUCTOR, THREAD.destructors, &thread.destructors, &[]),
+            (flag::CONSTRUCTOR, PROCESS.constructors, &process.constructors, &process.destructors),
+            (flag::DESTRUCTOR, PROCESS.destructors, &process.destructors, &[]),
             (flag::INDEPENDENT_CONSTRUCTOR, "__standalone_ctor", &contents.standalone, &[]),
-            (flag::UNITTEST, "__unittest", &of_kind(FuncKind::Unittest), &[]),
+            (flag::UNITTEST, "__unittest", &contents.unittests, &[]),
         ];
         let mut found = Vec::new();
         for (flag, name, functions, destructors) in chains {
             let first = if flag == flag::INDEPENDENT_CONSTRUCTOR { self.coverage_registration(module)? } else { None };
-            found.extend(self.chain(module, name, first, functions, destructors)?.map(|symbol| (flag, symbol)));
+            found.extend(self.chain(module.into(), name, first, functions, destructors)?.map(|symbol| (flag, symbol)));
         }
         Ok(found)
     }
@@ -235,7 +208,7 @@ impl Emitter<'_> {
             let is_prebuilt = import.is_runtime.get() && !import.is_root.get();
             if has_constructors || is_prebuilt && RUNTIME_MODULES_WITH_CONSTRUCTORS.contains(&&*import.qualified_name())
             {
-                let symbol = self.module_symbol(import, "__ModuleInfo", SymbolKind::Data)?;
+                let symbol = self.added_symbol(import.into(), "__ModuleInfo", SymbolKind::Data)?;
                 imports.extend((import != module && !imports.contains(&symbol)).then_some(symbol));
             }
         }
@@ -259,7 +232,7 @@ impl Emitter<'_> {
         image.write_bits(0, 4, flags.into());
         words.into_iter().zip(0..).for_each(|(pointer, index)| image.write_pointer(8 + index * word, pointer));
         image.write_bytes(name_offset, name.as_bytes());
-        let info = self.module_symbol(module, "__ModuleInfo", SymbolKind::Data)?;
+        let info = self.added_symbol(module.into(), "__ModuleInfo", SymbolKind::Data)?;
         let definition = Definition::new(info, Linkage::Strong, Body::Data(image.into_data(Mutability::Writable)));
         self.define(Definition { owner: Some(self.objects[&module]), ..definition })?;
         match self.target.system {
@@ -273,7 +246,7 @@ impl Emitter<'_> {
     fn register_by_section(&mut self, module: Module, info: machine::Symbol, section: &str) -> Checked<()> {
         let mut image = self.table(1);
         image.write_entry(0, info);
-        let reference = self.module_symbol(module, "__moduleRef", SymbolKind::Data)?;
+        let reference = self.added_symbol(module.into(), "__moduleRef", SymbolKind::Data)?;
         let definition =
             Definition::new(reference, Linkage::Mergeable, Body::Data(image.into_data(Mutability::Writable)));
         let (owner, section) = (Some(self.objects[&module]), Some(section.into()));
@@ -284,7 +257,7 @@ impl Emitter<'_> {
     fn register_by_list(&mut self, module: Module, info: machine::Symbol) -> Checked<()> {
         let mut image = self.table(2);
         image.write_entry(1, info);
-        let node = self.module_symbol(module, "__moduleRef", SymbolKind::Data)?;
+        let node = self.added_symbol(module.into(), "__moduleRef", SymbolKind::Data)?;
         self.define(Definition::new(node, Linkage::Private, Body::Data(image.into_data(Mutability::Writable))))?;
 
         let align = self.target.word_size as u32;
@@ -294,7 +267,7 @@ impl Emitter<'_> {
         builder.store(next, node.into(), align);
         builder.store(node, head, align);
         builder.return_values(&[]);
-        let function = self.module_symbol(module, "__moduleinfoCtor", SymbolKind::Function)?;
+        let function = self.added_symbol(module.into(), "__moduleinfoCtor", SymbolKind::Function)?;
         self.program.constructors.push(Startup { object: self.objects[&module], priority: u16::MAX, function });
         self.define(Definition::new(function, Linkage::Private, Body::Function(Box::new(builder.finish()))))
     }

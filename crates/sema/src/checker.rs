@@ -33,6 +33,10 @@ impl Checker for Sema {
         self.function_frame(func)
     }
 
+    fn first_use(&mut self, var: Var) -> Checked<FirstUse> {
+        self.work_before_use(var)
+    }
+
     fn variable_type(&mut self, var: Var) -> Checked<Type> {
         self.type_of_variable(var)
     }

@@ -21,6 +21,7 @@ pub struct Sema {
     pub(crate) modules: Modules,
     pub(crate) instances: Instances,
     pub(crate) c: crate::c::CState,
+    pub(crate) dynamic_variables: FxHashMap<Var, &'static crate::startup::Dynamic>,
     /// Indexed by the keys in [`Param`].
     pub(crate) parameter_origins: Vec<ParameterOrigin>,
     /// Statements under `debug`, which attribute checks pass over.
@@ -89,6 +90,7 @@ impl Sema {
             modules: Modules::new(model),
             instances: Instances::default(),
             c: Default::default(),
+            dynamic_variables: FxHashMap::default(),
             parameter_origins: Vec::new(),
             debug_statements: FxHashSet::default(),
             user_attributes: FxHashMap::default(),

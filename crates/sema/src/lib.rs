@@ -23,6 +23,7 @@ mod operand;
 mod program;
 mod rules;
 mod scope;
+mod startup;
 mod state;
 mod stmt;
 mod template;

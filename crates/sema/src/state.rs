@@ -45,8 +45,8 @@ pub(crate) struct ModuleState {
     pub imports: RefCell<Vec<Module>>,
     /// The instances that it is the first to name in earnest, and that have members which act unasked.
     pub instances: RefCell<Vec<Instance>>,
-    /// The static constructors and unittests of the aggregates in its functions.
-    pub local_startup: RefCell<Vec<Func>>,
+    /// The static constructors, unittests and dynamically initialised variables of the aggregates in its functions.
+    pub local_startup: RefCell<Vec<Symbol>>,
     /// What its functions with inferred results declare, which other modules can come to use.
     pub exposed_locals: RefCell<Vec<Symbol>>,
     pub reaches_constructor: Cell<Option<bool>>,

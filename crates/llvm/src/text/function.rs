@@ -87,7 +87,11 @@ impl<'a> UnitWriter<'a> {
             put!(self.out, "{separator}...");
         }
         self.out.push_str(") ");
-        self.write_function_attributes(&function.attributes);
+        // Variables that stay in memory keep their values across a `longjmp`.
+        let may_resume = function
+            .calls()
+            .any(|call| matches!(call.callee, martite_machine::Callee::Direct(callee) if callee.returns_twice()));
+        self.write_function_attributes(&function.attributes, may_resume);
         self.write_section(definition, placement, " ", ".text");
         if let Some(personality) = function.personality.map(|symbol| self.name(symbol)) {
             put!(self.out, " personality ptr {personality}");
@@ -102,14 +106,14 @@ impl<'a> UnitWriter<'a> {
         self.out.push_str("}\n");
     }
 
-    fn write_function_attributes(&mut self, attributes: &FunctionAttributes) {
+    fn write_function_attributes(&mut self, attributes: &FunctionAttributes, may_resume: bool) {
         // What a numbered group says would prevail over what follows here.
         if attributes.has_raw_assembly || !attributes.llvm.is_empty() {
             self.write_common_attributes();
         } else {
             self.out.push_str("#0");
         }
-        let is_left_alone = attributes.never_optimize || attributes.has_raw_assembly;
+        let is_left_alone = attributes.never_optimize || attributes.has_raw_assembly || may_resume;
         self.out.push_str(match attributes.inlining {
             _ if is_left_alone => " optnone noinline",
             _ if attributes.naked => " noinline",
@@ -242,7 +246,8 @@ impl<'a> FunctionWriter<'_, 'a> {
         match *instruction {
             Instruction::Load { address, align, access, .. } => {
                 let (pointer, (before, after)) = (self.pointer(address), access_words(access));
-                line!(self, "{result} = load {before}{}, ptr {pointer} {after}, align {align}", Ty(ty));
+                let invariance = if access == Access::Invariant { ", !invariant.load !{}" } else { "" };
+                line!(self, "{result} = load {before}{}, ptr {pointer} {after}, align {align}{invariance}", Ty(ty));
             }
             Instruction::Store { value, address, align, access } => {
                 let (pointer, value, (before, after)) =
@@ -414,7 +419,7 @@ impl<'a> FunctionWriter<'_, 'a> {
 /// The words before the type and after the pointer.
 fn access_words(access: Access) -> (&'static str, &'static str) {
     match access {
-        Access::Plain => ("", ""),
+        Access::Plain | Access::Invariant => ("", ""),
         Access::Volatile => ("volatile ", ""),
         Access::Atomic(order) => ("atomic ", ordering(order)),
     }

@@ -167,7 +167,8 @@ impl<'a> UnitWriter<'a> {
         match symbol.kind() {
             SymbolKind::Function => {
                 let (results, parameters) = (Results(&signature.results), ParameterTypes(signature));
-                put!(self.out, "declare {linkage} {visibility}{results} {name}({parameters})\n");
+                let attributes = if symbol.returns_twice() { " returns_twice" } else { "" };
+                put!(self.out, "declare {linkage} {visibility}{results} {name}({parameters}){attributes}\n");
             }
             // An empty array says nothing about the size.
             SymbolKind::Data => put!(self.out, "{name} = {linkage} {visibility}{kind} [0 x i8]\n"),

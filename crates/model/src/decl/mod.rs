@@ -50,6 +50,8 @@ pub struct Extras {
     /// The priority of a `pragma(crt_constructor)`.
     pub crt_constructor: Option<u16>,
     pub crt_destructor: Option<u16>,
+    /// That of a `pragma(Martite_dynamic_init)`, unless it is the last.
+    pub priority: Option<u16>,
     /// A `pragma(LDC_…)`, whole, with its string argument or "": `("LDC_intrinsic", "llvm.sqrt.f#")`.
     pub ldc_pragma: Option<(&'static str, &'static str)>,
     pub linking: Linking,

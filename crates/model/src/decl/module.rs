@@ -32,10 +32,11 @@ pub struct ModuleContents {
     /// The functions, globals and aggregates to emit whether or not anything refers to them, in source order. Members
     /// and locals are listed one by one; an aggregate stands for its initialiser, vtables and ClassInfo.
     pub definitions: Vec<Symbol>,
-    /// Static constructors, static destructors and unittests, in the order in which constructors run: the module's own,
-    /// then those of the instances that it names. Those of instances need gates.
-    pub startup: Vec<Func>,
-    /// The constructors among `startup` that are `@standalone`.
+    pub process: Stage,
+    pub thread: Stage,
+    /// The module's own, then those of the instances that it names.
+    pub unittests: Vec<Func>,
+    /// The constructors that are `@standalone`, and so in no stage.
     pub standalone: Vec<Func>,
     /// What it imports, function-local imports and those of its instances included. `true` says that the module, or one
     /// that it imports, has a constructor or destructor. Modules of the runtime are not loaded to find out: they all
@@ -48,6 +49,34 @@ pub struct ModuleContents {
     pub libraries: Vec<&'static str>,
     /// `pragma(LDC_no_moduleinfo)`.
     pub omits_module_info: bool,
+}
+
+/// What a module or an instance runs when the process, or a thread, starts and ends. Each list is in the order of its
+/// calls. The static constructors and destructors of instances need gates.
+#[derive(Default)]
+pub struct Stage {
+    pub constructors: Vec<Func>,
+    pub destructors: Vec<Func>,
+    /// Where there is no ModuleInfo: the modules whose same stage starts first.
+    pub predecessors: Vec<Module>,
+    /// Where there is no ModuleInfo: the function that takes a `void function()` to call at the end.
+    pub registrar: Option<Func>,
+}
+
+impl Stage {
+    pub fn is_empty(&self) -> bool {
+        self.constructors.is_empty() && self.destructors.is_empty()
+    }
+}
+
+/// What a thread runs before it uses a thread-local variable. All of it may be called again and again.
+#[derive(Default)]
+pub struct FirstUse {
+    /// Where there is no ModuleInfo: the module, or the instances from the innermost, whose stage for threads must start.
+    pub module: Option<Module>,
+    pub instances: Vec<(crate::Instance, Stage)>,
+    /// That of `pragma(Martite_dynamic_init)`.
+    pub initializer: Option<Func>,
 }
 
 /// The variables of a function that nested code uses.

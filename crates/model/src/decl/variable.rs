@@ -58,6 +58,8 @@ bitflags::bitflags! {
         const THIS = 1 << 6;
         /// A template argument made this parameter, which is `ref` or not as its argument was.
         const AUTO_REF = 1 << 7;
+        /// A global with `pragma(Martite_dynamic_init)`.
+        const DYNAMIC = 1 << 14;
     }
 }
 

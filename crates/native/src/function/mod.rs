@@ -192,7 +192,7 @@ impl Translator<'_, '_> {
                 self.builder.index(base, index, scale).into()
             }
             Op::Distance { left, right, scale } => self.distance(left, right, scale)?.into(),
-            Op::Global(var) => self.builder.address_of(self.emitter.symbol(Item::Global(var))?).into(),
+            Op::Global(var) => self.global_address(var)?.into(),
             Op::Constant(constant) if constant.ty.is_slice() || matches!(constant.kind, ExprKind::InitSymbol(_)) => {
                 let (length, pointer) = self.emitter.slice(constant)?;
                 Held::Pair(self.builder.word(length), self.static_pointer(pointer))
@@ -234,6 +234,16 @@ impl Translator<'_, '_> {
             Op::Probe(probe) => self.probe(probe, instruction.span)?,
             Op::EndCatch => self.call_runtime("__cxa_end_catch", &[], None)?,
         })
+    }
+
+    fn global_address(&mut self, var: martite_model::Var) -> Checked<Value> {
+        let symbol = self.emitter.symbol(Item::Global(var))?;
+        if var.is_thread_local() {
+            for function in self.emitter.before_use(self.func, var)? {
+                crate::startup::call_if_present(&mut self.builder, function);
+            }
+        }
+        Ok(self.builder.address_of(symbol))
     }
 
     fn terminator(&mut self, terminator: &ir::Terminator) -> Checked<()> {

@@ -1,7 +1,5 @@
 //! What C compilers know without a declaration. Those that are plain functions are D, in `builtins.d`.
 
-use martite_syntax::Bodies;
-
 use super::{C, c};
 use crate::prelude::*;
 
@@ -11,18 +9,8 @@ const PREFIX: &str = "__builtin_";
 const LIBRARY_MODULES: [&str; 4] = ["string", "stdlib", "stdio", "math"];
 
 impl C<'_> {
-    fn builtins_module(&mut self, span: Span) -> Checked<Module> {
-        if let Some(module) = self.sema.c.builtins {
-            return Ok(module);
-        }
-        let source = self.m.sources.add_file("__c_builtins.d", include_str!("builtins.d").into());
-        let source = source.map_err(|error| error!(self, span, "too-much-source", "{error}"))?;
-        let syntax =
-            self.sema.parser.parse_module(source, Bodies::Lazy).map_err(|error| self.sema.report_now(error))?;
-        let module = self.sema.module_named(&[self.m.name("__c_builtins")]);
-        module.is_runtime.set(true);
-        self.sema.module_state(module).syntax.set(Some(syntax));
-        Ok(*self.sema.c.builtins.insert(module))
+    fn builtins_module(&mut self) -> Checked<Module> {
+        self.sema.embedded_module("__c_builtins", include_str!("builtins.d"))
     }
 
     fn exported(&mut self, span: Span, module: Module, name: Name) -> Checked<Option<Operand>> {
@@ -31,7 +19,7 @@ impl C<'_> {
     }
 
     fn own_builtin(&mut self, span: Span, name: &str) -> Checked<Operand> {
-        let (module, name) = (self.builtins_module(span)?, self.m.name(name));
+        let (module, name) = (self.builtins_module()?, self.m.name(name));
         self.exported(span, module, name)?.ok_or_else(|| self.sema.undefined_name(span, name))
     }
 
@@ -45,7 +33,7 @@ impl C<'_> {
         if !text.starts_with("__") && !matches!(text, "isnan" | "finite") {
             return Ok(None);
         }
-        let own = self.builtins_module(span)?;
+        let own = self.builtins_module()?;
         if let Some(operand) = self.exported(span, own, name)? {
             return Ok(Some(operand));
         }

@@ -33,7 +33,6 @@ pub(crate) struct CState {
     sources: FxHashMap<Symbol, (Site, Source)>,
     /// The values that are known so far.
     enumerators: FxHashMap<Var, i128>,
-    builtins: Option<Module>,
 }
 
 struct File {

@@ -92,6 +92,7 @@ pub(crate) fn is_declaration_pragma(name: &str) -> bool {
             | "mangle"
             | "printf"
             | "scanf"
+            | "Martite_dynamic_init"
             | "crt_constructor"
             | "crt_destructor"
             | "LDC_global_crt_ctor"
@@ -218,6 +219,17 @@ impl Sema {
         extras.align = rest.align.map(|align| self.alignment(scope, align)).transpose()?;
         for &pragma in rest.pragmas {
             match (symbol, pragma.name.as_str()) {
+                (Symbol::Var(var), "Martite_dynamic_init") if var.is(VarFlags::DYNAMIC) => {
+                    extras.priority =
+                        Some(self.pragma_priority(scope, pragma)?).filter(|&priority| priority != u16::MAX);
+                }
+                (_, "Martite_dynamic_init") => fail!(
+                    self,
+                    symbol.span,
+                    "bad-pragma",
+                    "`pragma(Martite_dynamic_init)` applies to a global or static variable that is defined here, which `{}` is not",
+                    symbol.name
+                ),
                 (Symbol::Aggregate(_), "mangle") => self.rename_aggregate(scope, pragma, &mut extras)?,
                 _ => self.apply_pragma(scope, pragma, &mut extras)?,
             }

@@ -111,7 +111,7 @@ impl Sema {
                 if let Some(root) =
                     self.modules.current_root.filter(|_| self.acts_unasked(method.into()) && !self.is_speculating())
                 {
-                    self.module_state(root).local_startup.borrow_mut().push(method);
+                    self.module_state(root).local_startup.borrow_mut().push(method.into());
                 }
             }
         }
@@ -141,6 +141,9 @@ impl Sema {
             return elements.iter().try_for_each(|element| {
                 if let Entity::Symbol(Symbol::Var(part)) = element { self.define_local(*part, out) } else { Ok(()) }
             });
+        }
+        if var.is(VarFlags::DYNAMIC) {
+            out.push(self.guarded_construction(var)?);
         }
         let state = self.var_state(var).expect("a declared variable has a state");
         if var.kind == VarKind::Local {

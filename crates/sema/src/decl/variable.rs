@@ -20,6 +20,7 @@ impl Sema {
             var.mark(VarFlags::VOID_INITIALIZED);
         }
         self.attach_variable(var, origin, VarSyntax::Declared(syntax));
+        self.declare_dynamic(var, origin);
         var
     }
 
@@ -31,9 +32,11 @@ impl Sema {
     }
 
     /// The scope in which the variable's initialiser is checked.
-    fn initializer_scope(var: Var, state: &VarState) -> Scope {
+    fn initializer_scope(&self, var: Var, state: &VarState) -> Scope {
         let scope = state.origin.scope;
-        if var.kind == VarKind::Local {
+        if var.is(VarFlags::DYNAMIC) {
+            self.dynamic_scope(var)
+        } else if var.kind == VarKind::Local {
             scope
         } else {
             scope.with(ScopeFlags::COMPILE_TIME).without(ScopeFlags::UNEVALUATED)
@@ -71,8 +74,12 @@ impl Sema {
             }
             (None, Some(init)) => {
                 // As in a `static if`, the right of `&&` or `||` is not checked if the left decides.
-                let flags = if var.kind == VarKind::Local { ScopeFlags::empty() } else { ScopeFlags::CONDITION };
-                let value = self.infer_initializer(Self::initializer_scope(var, state).with(flags), init)?;
+                let flags = if var.kind == VarKind::Local || var.is(VarFlags::DYNAMIC) {
+                    ScopeFlags::empty()
+                } else {
+                    ScopeFlags::CONDITION
+                };
+                let value = self.infer_initializer(self.initializer_scope(var, state).with(flags), init)?;
                 state.inferred_from.set(Some(value));
                 value.ty
             }
@@ -154,8 +161,9 @@ impl Sema {
             }
             let value = sema.checked_initializer(var, state)?;
             match value {
+                _ if var.is(VarFlags::DYNAMIC) => sema.defer_initializer(var, value),
                 Some(value) if var.kind != VarKind::Local => {
-                    sema.check_initializer_calls(Self::initializer_scope(var, state), value)?;
+                    sema.check_initializer_calls(sema.initializer_scope(var, state), value)?;
                     let constant = sema.evaluate(value)?;
                     let is_per_thread =
                         &mut |part: Expr| matches!(part.kind, ExprKind::Var(global) if global.is_thread_local());
@@ -180,7 +188,7 @@ impl Sema {
 
     fn checked_initializer(&mut self, var: Var, state: &'static VarState) -> Checked<Option<Expr>> {
         let ty = self.type_of_variable(var)?;
-        let scope = Self::initializer_scope(var, state);
+        let scope = self.initializer_scope(var, state);
         if var.is(VarFlags::VOID_INITIALIZED) || var.has(Storage::EXTERN) {
             return Ok(None);
         }
@@ -255,6 +263,7 @@ impl Sema {
             }
         };
         is_initialized
+            && !var.is(VarFlags::DYNAMIC)
             && var.kind != VarKind::Field
             && (var.kind == VarKind::Constant || self.type_of_variable(var).is_ok_and(|ty| !ty.is_mutable()))
     }

@@ -44,21 +44,25 @@ impl Sema {
         for instance in state.instances.borrow().clone() {
             self.collect_symbols(instance.into(), &mut symbols)?;
         }
-        symbols.extend(state.local_startup.borrow().iter().map(|&func| Symbol::from(func)));
+        symbols.extend(state.local_startup.borrow().iter());
         let exported = symbols[own..].iter().filter(|&&symbol| self.acts_unasked(symbol));
         contents.definitions.extend(exported);
         let mut seen = FxHashSet::default();
-        contents.startup = symbols
+        for func in symbols
             .iter()
             .filter_map(|symbol| symbol.as_func())
             .filter(|&func| is_startup(func) && func.has_body && seen.insert(func))
-            .collect();
-        for &func in &contents.startup {
+        {
             self.signature_type(func)?;
-            if func.kind == FuncKind::SharedStaticConstructor && self.has_core_attribute(func.into(), "standalone")? {
+            if func.kind == FuncKind::Unittest {
+                contents.unittests.push(func);
+            } else if func.kind == FuncKind::SharedStaticConstructor
+                && self.has_core_attribute(func.into(), "standalone")?
+            {
                 contents.standalone.push(func);
             }
         }
+        self.plan_startup(module, &symbols, &mut contents)?;
         let imports = state.imports.borrow().clone();
         for imported in imports {
             contents.imports.push((imported, self.reaches_constructor(imported)?));
@@ -80,7 +84,7 @@ impl Sema {
 
     /// Whether a member of an instance matters even if nothing refers to it.
     pub(crate) fn acts_unasked(&self, symbol: Symbol) -> bool {
-        let Symbol::Func(func) = symbol else { return false };
+        let Symbol::Func(func) = symbol else { return symbol.as_var().is_some_and(|var| var.is(VarFlags::DYNAMIC)) };
         let attrs = self.func_state(func).origin.attrs;
         let is_named_from_outside = func.visibility.get() == Visibility::Export
             || func.linkage.get() != Linkage::D
@@ -152,10 +156,15 @@ impl Sema {
     }
 
     fn has_constructor(&mut self, module: Module) -> Checked<bool> {
+        Ok(self.startup_candidates(module)?.into_iter().any(|symbol| self.is_ordered_startup(symbol)))
+    }
+
+    /// The members of a module, of its aggregates and of the instances that it has adopted.
+    pub(crate) fn startup_candidates(&mut self, module: Module) -> Checked<Vec<Symbol>> {
         let state = self.module_state(module);
         let mut owners: Vec<Symbol> = state.instances.borrow().iter().map(|&instance| instance.into()).collect();
         owners.push(module.into());
-        let mut symbols: Vec<Symbol> = state.local_startup.borrow().iter().map(|&func| func.into()).collect();
+        let mut symbols = state.local_startup.borrow().clone();
         while let Some(owner) = owners.pop() {
             let members = self.declared_members(owner)?;
             owners.extend(
@@ -163,9 +172,6 @@ impl Sema {
             );
             symbols.extend(members);
         }
-        Ok(symbols
-            .iter()
-            .filter_map(|symbol| symbol.as_func())
-            .any(|func| is_startup(func) && func.kind != FuncKind::Unittest))
+        Ok(symbols)
     }
 }

@@ -131,6 +131,7 @@ impl Sema {
 
     fn check_symbol(&mut self, symbol: Symbol) -> Checked<()> {
         match symbol {
+            Symbol::Var(var) if var.is(VarFlags::DYNAMIC) => self.check_dynamic(var)?,
             Symbol::Var(var) => self.check_variable(var)?,
             // An instance's unittests wait until a root module adopts it.
             Symbol::Func(func) if func.kind == FuncKind::Unittest && func.instance().is_some() => return Ok(()),

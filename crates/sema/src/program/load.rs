@@ -38,6 +38,22 @@ impl Sema {
         module
     }
 
+    /// A module whose source is part of the compiler. It is trusted as the runtime is.
+    pub(crate) fn embedded_module(&mut self, name: &str, text: &str) -> Checked<Module> {
+        let module = self.module_named(&[self.m.name(name)]);
+        if self.module_state(module).syntax.get().is_none() {
+            let source = self.m.sources.add_file(&format!("{name}.d"), text.into());
+            let source = source.map_err(|error| error!(self, Span::NONE, "too-much-source", "{error}"))?;
+            let syntax = self
+                .parser
+                .parse_module(source, martite_syntax::Bodies::Lazy)
+                .map_err(|error| self.report_now(error))?;
+            module.is_runtime.set(true);
+            self.module_state(module).syntax.set(Some(syntax));
+        }
+        Ok(module)
+    }
+
     pub(crate) fn object_module(&mut self) -> Module {
         self.modules.object.unwrap_or_else(|| {
             let name = self.name("object");
