@@ -1,6 +1,6 @@
 //! The checker's state, and shorthand for building small nodes. No rule of the language lives here.
 
-use martite_syntax::{ParseOptions, Parser};
+use martite_syntax::Parser;
 
 use crate::decl::signature::ParameterOrigin;
 use crate::prelude::*;
@@ -82,7 +82,7 @@ impl Sema {
         Self {
             m: model,
             evaluator,
-            parser: Parser::new(model.names, model.sources, ParseOptions { unittests: model.options.unittests }),
+            parser: Parser::new(model.names, model.sources, crate::program::parse_options(model.options)),
             names: Names::new(model),
             log: Log::new(report),
             pending: Vec::new(),

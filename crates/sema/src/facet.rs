@@ -6,6 +6,9 @@ use crate::report::{Entry, Failure};
 /// How deep declarations may depend on one another. Template recursion has its own, lower limit.
 const MAX_DEPTH: u32 = 20_000;
 
+/// How many of the declarations in a cycle an error shows.
+const CYCLE_NOTES: usize = 6;
+
 /// One thing to know about a declaration: its type, its layout, its body. Only re-entering the same facet is a cycle.
 pub(crate) struct Facet<T: Copy>(Cell<Progress<T>>);
 
@@ -121,7 +124,18 @@ impl Sema {
             inside.for_each(|inner| eprintln!("(speculative) cycle through `{}`", inner.qualified()));
         }
         self.log.cycle_depth = self.log.cycle_depth.min(depth);
-        error!(self, symbol.span, "circular-reference", "the {what} of `{symbol}` depends on itself")
+        let start = self.log.running.iter().position(|&outer| outer == symbol).unwrap_or(self.log.running.len());
+        let mut others: Vec<Symbol> =
+            self.log.running[start..].iter().copied().filter(|&other| other != symbol).take(CYCLE_NOTES).collect();
+        others.dedup();
+        self.report_lazily(move || {
+            let error = Diagnostic::error(
+                symbol.span,
+                "circular-reference",
+                format!("the {what} of `{symbol}` depends on itself"),
+            );
+            others.iter().fold(error, |error, other| error.with_note(other.span, format!("by way of `{other}`")))
+        })
     }
 
     fn start_facet(&mut self, symbol: Symbol) -> Checked<Start> {

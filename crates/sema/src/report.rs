@@ -31,9 +31,32 @@ pub(crate) enum Entry {
 /// Why a facet failed. It is shown once, when it is first needed in earnest.
 pub(crate) struct Failure {
     entries: Vec<Entry>,
-    /// The instance that it is part of, and where that was first named.
-    site: Option<(Span, Instance)>,
+    site: Option<Site>,
     shown: Cell<bool>,
+}
+
+/// A place that leads to an error elsewhere.
+#[derive(Clone, Copy)]
+struct Site {
+    span: Span,
+    /// The instance that is first named there. With none, the code there needs what has the error.
+    instance: Option<Instance>,
+}
+
+/// Adds the way from the user's code to the error, innermost first.
+fn with_sites(diagnostic: Diagnostic, chain: &[Site]) -> Diagnostic {
+    let mut inner = diagnostic.span;
+    let is_news = |site: &&Site| {
+        let is_news = site.instance.is_some() || inner.start < site.span.start || site.span.end < inner.end;
+        inner = if is_news { site.span } else { inner };
+        is_news
+    };
+    let sites: Vec<&Site> = chain.iter().rev().filter(is_news).collect();
+    let shown = sites.iter().enumerate().filter(|(index, _)| *index < CHAIN_ENDS || index + CHAIN_ENDS >= sites.len());
+    shown.fold(diagnostic, |diagnostic, (_, site)| match site.instance {
+        Some(instance) => diagnostic.with_note(site.span, format!("`{}` is instantiated here", Symbol::from(instance))),
+        None => diagnostic.with_note(site.span, "it is needed here"),
+    })
 }
 
 pub(crate) struct Log {
@@ -45,6 +68,8 @@ pub(crate) struct Log {
     /// The depth of the outermost running facet that something has needed.
     pub cycle_depth: u32,
     errors: usize,
+    /// Code may be checked more than once, but is warned about once.
+    warned: FxHashSet<(Span, &'static str)>,
     /// Whose facets are running, outermost first.
     pub running: Vec<Symbol>,
 }
@@ -58,6 +83,7 @@ impl Log {
             speculations: 0,
             cycle_depth: u32::MAX,
             errors: 0,
+            warned: FxHashSet::default(),
             running: Vec::new(),
         }
     }
@@ -79,22 +105,17 @@ impl Log {
         Reported
     }
 
-    fn show(&mut self, entry: &Entry, chain: &mut Vec<(Span, Instance)>) {
+    fn show(&mut self, entry: &Entry, chain: &mut Vec<Site>) {
         match entry {
             Entry::Error(make) => {
-                let mut diagnostic = make();
-                for (index, &(span, instance)) in chain.iter().rev().enumerate() {
-                    if index < CHAIN_ENDS || index + CHAIN_ENDS >= chain.len() {
-                        diagnostic =
-                            diagnostic.with_note(span, format!("`{}` is instantiated here", Symbol::from(instance)));
-                    }
-                }
+                let diagnostic = with_sites(make(), chain);
                 self.errors += 1;
                 (self.sink)(diagnostic);
             }
             Entry::Failure(failure) if !failure.shown.replace(true) => {
                 let length = chain.len();
-                chain.extend(failure.site.filter(|site| chain.last().is_none_or(|last| last.1 != site.1)));
+                let current = chain.iter().rev().find_map(|site| site.instance);
+                chain.extend(failure.site.filter(|site| site.instance.is_none() || site.instance != current));
                 failure.entries.iter().for_each(|entry| self.show(entry, chain));
                 chain.truncate(length);
             }
@@ -142,7 +163,7 @@ impl Sema {
         let diagnostic = Diagnostic::new(severity, span, name, text);
         if strictness == Strictness::Error && severity != Severity::Warning {
             self.report_now(diagnostic);
-        } else if !self.is_speculating() {
+        } else if !self.is_speculating() && self.log.warned.insert((span, name)) {
             self.log.errors += usize::from(strictness == Strictness::Error);
             (self.log.sink)(diagnostic);
         }
@@ -197,8 +218,29 @@ impl Sema {
     /// Bundles the errors logged since `mark`, which arose in `symbol`.
     pub(crate) fn bundle_errors(&mut self, mark: usize, symbol: Symbol) -> &'static Failure {
         let instance = if let Symbol::Instance(instance) = symbol { Some(instance) } else { symbol.instance() };
-        let site = instance.map(|instance| (self.instance_state(instance).site, instance));
+        let site = instance.map(|instance| Site { span: self.instance_state(instance).site, instance: Some(instance) });
         let entries = self.log.entries.split_off(mark);
         self.m.alloc(Failure { entries, site, shown: Cell::new(false) })
+    }
+
+    /// Says of the errors logged since `mark` that the code at `span` led to them.
+    pub(crate) fn blame(&mut self, mark: usize, span: Span) {
+        if self.log.mark() > mark && !self.is_speculating() {
+            let (entries, site) = (self.log.entries.split_off(mark), Some(Site { span, instance: None }));
+            self.log.entries.push(Entry::Failure(self.m.alloc(Failure { entries, site, shown: Cell::new(false) })));
+        }
+    }
+
+    /// Both results. If the first is an error, the second is worked out only to report its mistakes too.
+    pub(crate) fn both<A, B>(
+        &mut self,
+        first: Checked<A>,
+        second: impl FnOnce(&mut Self) -> Checked<B>,
+    ) -> Checked<(A, B)> {
+        if first.is_err() && self.is_speculating() {
+            return Err(Reported);
+        }
+        let second = second(self);
+        Ok((first?, second?))
     }
 }

@@ -23,7 +23,20 @@ impl Sema {
                 };
                 self.bases(base)?;
                 if base.derives_from(class) {
-                    fail!(self, written.span, "circular-reference", "`{}` inherits from itself", class.name);
+                    return Err(self.report_lazily(move || {
+                        let error = Diagnostic::error(
+                            written.span,
+                            "circular-reference",
+                            format!("`{}` inherits from itself", class.name),
+                        );
+                        let between = base
+                            .lineage()
+                            .chain(base.interfaces.get().iter().copied())
+                            .filter(|&other| other != class && other.derives_from(class));
+                        between.fold(error, |error, other| {
+                            error.with_note(other.span, format!("by way of `{}`", other.name))
+                        })
+                    }));
                 }
                 if base.is_interface() {
                     interfaces.push(base);

@@ -159,7 +159,8 @@ impl Sema {
             if let VarSyntax::C = state.syntax {
                 return sema.c_variable_value(var);
             }
-            let value = sema.checked_initializer(var, state)?;
+            let mark = sema.log.mark();
+            let value = sema.checked_initializer(var, state).inspect_err(|_| sema.blame(mark, var.span))?;
             match value {
                 _ if var.is(VarFlags::DYNAMIC) => sema.defer_initializer(var, value),
                 Some(value) if var.kind != VarKind::Local => {

@@ -5,6 +5,8 @@ pub(crate) mod full_check;
 mod load;
 mod reader;
 
+pub(crate) use reader::parse_options;
+
 use std::path::PathBuf;
 
 use martite_syntax::Bodies;

@@ -140,7 +140,7 @@ impl Shared {
     }
 
     fn work(&self) {
-        let mut parser = Parser::new(self.names, self.sources, ParseOptions { unittests: self.options.unittests });
+        let mut parser = Parser::new(self.names, self.sources, parse_options(self.options));
         let mut queue = self.lock();
         loop {
             queue = match queue.take_next(false) {
@@ -290,4 +290,11 @@ impl Shared {
 
 fn dotted(path: &[Name]) -> String {
     path.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(".")
+}
+
+pub(crate) fn parse_options(options: &martite_model::Options) -> ParseOptions {
+    ParseOptions {
+        unittests: options.unittests,
+        in_takes_references: options.previews.contains(martite_model::Previews::IN),
+    }
 }

@@ -69,6 +69,8 @@ impl Sema {
             result = result.and(self.check_stmt(scope, stmt, out));
             if self.log.mark() == mark {
                 result = result.and(self.check_fallthrough(scope, stmt, stmts.get(index + 1), out));
+            } else {
+                self.blame(mark, stmt.span);
             }
             if result.is_err() && self.is_speculating() {
                 break;

@@ -1,7 +1,7 @@
 //! Structs, unions, classes, interfaces and enums.
 
 use super::attribute::Position;
-use super::cursor::{Cursor, fail};
+use super::cursor::{Cursor, List, fail};
 use crate::ast::{
     Aggregate, AggregateKind, AttributeKind, Attributes, DeclKind, Enum, EnumMember, StorageClasses, Type,
 };
@@ -55,15 +55,43 @@ impl Cursor<'_> {
             None
         } else {
             self.expect(Tok::LeftBrace)?;
-            Some(self.list_until(Tok::RightBrace, Self::parse_enum_member)?)
+            Some(self.parse_enum_members()?)
         };
-        if let Some(typed) = members.into_iter().flatten().find_map(|member| member.ty)
-            && (name.is_some() || base.is_some())
+        for typed in
+            members.into_iter().flatten().filter_map(|member| member.ty).filter(|_| name.is_some() || base.is_some())
         {
             let message = "only the members of an enum with neither name nor base type can have types of their own";
-            return fail(typed.span, "typed-enum-member", message);
+            self.complain(typed.span, "typed-enum-member", message);
         }
         Ok(DeclKind::Enum(self.alloc(Enum { span, name, base, members })))
+    }
+
+    /// After a mistake in one member, the next is still read.
+    fn parse_enum_members(&mut self) -> Parsed<&'static [EnumMember]> {
+        let mut members = List::new();
+        while !self.eat(Tok::RightBrace) {
+            let member = self.parse_enum_member().and_then(|member| match self.kind() {
+                Tok::Comma | Tok::RightBrace => Ok(member),
+                _ => self.expected("`,` or `}`"),
+            });
+            match member {
+                Ok(member) => members.push(member),
+                Err(error) if self.at(Tok::End) || error.name == "nesting-too-deep" => return Err(error),
+                Err(error) => {
+                    self.record(*error);
+                    while !matches!(self.kind(), Tok::Comma | Tok::RightBrace | Tok::End) {
+                        let length = if matches!(self.kind(), Tok::LeftParen | Tok::LeftBracket | Tok::LeftBrace) {
+                            self.skip_group(0)
+                        } else {
+                            1
+                        };
+                        (0..length).for_each(|_| self.advance());
+                    }
+                }
+            }
+            self.eat(Tok::Comma);
+        }
+        Ok(self.alloc_slice(&members))
     }
 
     fn parse_enum_member(&mut self) -> Parsed<EnumMember> {

@@ -83,6 +83,12 @@ const EXCLUSIVE: [StorageClasses; 4] = [
     StorageClasses::OUT.union(StorageClasses::REF).union(StorageClasses::LAZY),
 ];
 
+const FUNCTION_ONLY: StorageClasses = StorageClasses::SAFETY
+    .union(StorageClasses::NOGC)
+    .union(StorageClasses::PROPERTY)
+    .union(StorageClasses::DISABLE)
+    .union(StorageClasses::LIVE);
+
 /// Where a run of attributes stands, which decides what it may hold.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Position {
@@ -106,7 +112,8 @@ impl Cursor<'_> {
         loop {
             let start = self.start();
             if let Some(class) = self.take_storage_class(position) {
-                storage = self.add_storage_class(storage, class, start)?;
+                self.check_placement(position, storage, class, start);
+                storage = self.add_storage_class(storage, class, start);
             } else if let Some(kind) = self.try_attribute(position)? {
                 let span = self.span_from(start);
                 if list.iter().any(|earlier| conflict(earlier.kind, kind)) {
@@ -144,20 +151,34 @@ impl Cursor<'_> {
         Some(class)
     }
 
-    pub fn add_storage_class(&self, old: StorageClasses, new: StorageClasses, start: u32) -> Parsed<StorageClasses> {
-        if old.intersects(new) {
-            return fail(self.span_from(start), "redundant-attribute", format!("`{}` is given twice", old & new));
-        }
-        match EXCLUSIVE.iter().find(|group| group.intersects(new) && group.intersects(old)) {
-            Some(&group) => fail(
-                self.span_from(start),
-                "conflicting-attributes",
-                format!("`{new}` conflicts with `{}`", old & group),
-            ),
-            None => Ok(old | new),
-        }
+    fn check_placement(&mut self, position: Position, old: StorageClasses, new: StorageClasses, start: u32) {
+        let both = old | new;
+        let implied = StorageClasses::CONST
+            | StorageClasses::SCOPE
+            | if self.options.in_takes_references { StorageClasses::REF } else { StorageClasses::NONE };
+        let message = match position {
+            Position::Parameter if new.intersects(FUNCTION_ONLY) => format!("a parameter cannot be `{new}`"),
+            Position::Parameter
+                if both.contains(StorageClasses::IN)
+                    && both.intersects(implied)
+                    && new.intersects(implied | StorageClasses::IN) =>
+            {
+                format!("`in` cannot be combined with `{}`", both & implied)
+            }
+            _ => return,
+        };
+        self.complain(self.span_from(start), "misplaced-attribute", message);
     }
 
+    pub fn add_storage_class(&mut self, old: StorageClasses, new: StorageClasses, start: u32) -> StorageClasses {
+        let span = self.span_from(start);
+        if old.intersects(new) {
+            self.complain(span, "redundant-attribute", format!("`{}` is given twice", old & new));
+        } else if let Some(&group) = EXCLUSIVE.iter().find(|group| group.intersects(new) && group.intersects(old)) {
+            self.complain(span, "conflicting-attributes", format!("`{new}` conflicts with `{}`", old & group));
+        }
+        old | new
+    }
     fn try_attribute(&mut self, position: Position) -> Parsed<Option<AttributeKind>> {
         let kind = self.kind();
         if kind != Tok::At && position != Position::Declaration {
@@ -196,7 +217,14 @@ impl Cursor<'_> {
     fn parse_user_attribute(&mut self) -> Parsed<AttributeKind> {
         self.advance();
         let value = match self.kind() {
-            Tok::LeftParen => return Ok(AttributeKind::User(self.list_in_parens(Self::parse_type_or_expr)?)),
+            Tok::LeftParen => {
+                let start = self.start();
+                let list = self.list_in_parens(Self::parse_type_or_expr)?;
+                if list.is_empty() {
+                    self.complain(self.span_from(start), "misplaced-attribute", "`@()` holds no attribute");
+                }
+                return Ok(AttributeKind::User(list));
+            }
             Tok::Identifier => {
                 let ident = self.parse_ident()?;
                 let mut expr = self.alloc(Expr { span: ident.span, kind: ExprKind::Ident(ident) });

@@ -143,6 +143,9 @@ impl<'a> Cursor<'a> {
         let mut error = self.unexpected(&format!("`{}`", kind.spelling()));
         if kind == Tok::Semicolon {
             error.span = Span::new(self.previous_end, self.previous_end);
+            if self.lexer.text_of(Span::new(self.previous_end, self.start().max(self.previous_end))).contains('\n') {
+                *error = error.with_note(self.token.span, "it must come before this");
+            }
         }
         error
     }
@@ -199,6 +202,12 @@ impl<'a> Cursor<'a> {
             _ => format!("expected {wanted}, found `{text}`"),
         };
         Box::new(Diagnostic::error(self.token.span, "unexpected-token", message))
+    }
+
+    /// Records an error that leaves the parser in step with the text.
+    #[cold]
+    pub fn complain(&mut self, span: Span, name: &'static str, message: impl Into<String>) {
+        self.lexer.errors.push(Diagnostic::error(span, name, message));
     }
 
     pub fn expected<T>(&self, wanted: &str) -> Parsed<T> {

@@ -1,14 +1,14 @@
 //! Modules and declarations: the dispatch, imports, variables, aliases and conditional compilation.
 
-use martite_diagnostics::Span;
+use martite_diagnostics::{Diagnostic, Severity, Span};
 
 use super::attribute::Position;
 use super::cursor::{Cursor, List, fail};
 use super::template::TemplateHead;
 use crate::ast::{
-    AggregateKind, Alias, AttributeKind, Attributes, Condition, ConditionalDecl, Decl, DeclKind, FunctionKind, Import,
-    ImportBinding, Module, ModuleHeader, StaticAssert, StaticForeachDecl, StorageClasses, TemplateForm, Type, TypeKind,
-    TypeOrExpr, Variable,
+    AggregateKind, Alias, Attribute, AttributeKind, Attributes, Condition, ConditionalDecl, Decl, DeclKind,
+    FunctionKind, Import, ImportBinding, Module, ModuleHeader, StaticAssert, StaticForeachDecl, StorageClasses,
+    TemplateForm, Type, TypeKind, TypeOrExpr, Variable,
 };
 use crate::lexer::Parsed;
 use crate::token::Tok;
@@ -42,13 +42,19 @@ impl Cursor<'_> {
 
     /// Declarations up to a `}` or the end of the text.
     pub fn parse_decls(&mut self) -> Parsed<&'static [Decl]> {
-        let mut decls = List::new();
         let outer = std::mem::take(&mut self.awaits_else);
+        let decls = self.parse_rest_of_decls();
+        self.awaits_else = outer;
+        decls
+    }
+
+    fn parse_rest_of_decls(&mut self) -> Parsed<&'static [Decl]> {
+        let mut decls = List::new();
         while !matches!(self.kind(), Tok::RightBrace | Tok::End) {
             let start = self.start();
             self.parse_decl(&mut decls).or_else(|error| self.recover(start, error))?;
+            self.awaits_else = false;
         }
-        self.awaits_else = outer;
         Ok(self.alloc_slice(&decls))
     }
 
@@ -72,7 +78,7 @@ impl Cursor<'_> {
             Tok::LeftBrace => self.parse_braced_decls(),
             Tok::Colon => {
                 self.advance();
-                self.parse_decls()
+                self.parse_rest_of_decls()
             }
             Tok::Semicolon => self.expected("a declaration"),
             _ => self.parse_one_decl(),
@@ -84,7 +90,7 @@ impl Cursor<'_> {
             let start = p.start();
             let mut attrs = p.parse_attributes(Position::Declaration)?;
             let mut kinds = List::new();
-            p.parse_decl_kinds(&mut attrs, &mut kinds)?;
+            p.parse_decl_kinds(start, &mut attrs, &mut kinds)?;
             let span = p.span_from(start);
             if kinds.len() > 1 && has_pragma(attrs) {
                 // A pragma acts once, however many names the declaration has.
@@ -99,7 +105,13 @@ impl Cursor<'_> {
         })
     }
 
-    fn parse_decl_kinds(&mut self, attrs: &mut Attributes, kinds: &mut List<DeclKind>) -> Parsed<()> {
+    fn parse_decl_kinds(&mut self, start: u32, attrs: &mut Attributes, kinds: &mut List<DeclKind>) -> Parsed<()> {
+        if let Some(&Attribute { span, kind: AttributeKind::Pragma(pragma) }) = attrs.list.last()
+            && pragma.name.as_str() == "lib"
+            && !self.at(Tok::Semicolon)
+        {
+            self.complain(span, "bad-pragma", "`pragma(lib)` needs a `;` after it");
+        }
         let storage = attrs.storage;
         let kind = match self.kind() {
             Tok::Semicolon if attrs.is_empty() => return self.expect(Tok::Semicolon),
@@ -113,7 +125,7 @@ impl Cursor<'_> {
             Tok::Interface => self.parse_aggregate(AggregateKind::Interface, storage)?,
             Tok::Enum => self.parse_enum()?,
             Tok::Template => self.parse_template(TemplateForm::Plain)?,
-            Tok::This | Tok::Tilde => self.parse_special_function(attrs)?,
+            Tok::This | Tok::Tilde => self.parse_special_function(start, attrs)?,
             Tok::Invariant => self.parse_invariant()?,
             Tok::Unittest => self.parse_unittest()?,
             Tok::New if storage.contains(StorageClasses::DISABLE) => self.parse_disabled_new()?,
@@ -216,6 +228,12 @@ impl Cursor<'_> {
                 return self.expected("`=` and a value from which to infer the type");
             }
             let init = self.after(Tok::Assign, Self::parse_initializer)?;
+            if bit_width.is_some()
+                && (init.is_some()
+                    || storage.intersects(StorageClasses::STATIC | StorageClasses::GSHARED | StorageClasses::MANIFEST))
+            {
+                self.complain(span, "bad-bit-field", "a bit field can have neither an initialiser nor a storage class");
+            }
             let variable =
                 DeclKind::Variable(self.alloc(Variable { span, name, ty, prefix: storage, bit_width, init }));
             kinds.push(head.map_or(variable, |head| self.wrap_in_template(head, storage, variable)));
@@ -276,6 +294,18 @@ impl Cursor<'_> {
         };
         let target_attrs = if is_expr(self) { Attributes::NONE } else { self.parse_alias_attributes()? };
         if is_expr(self) {
+            let is_bare = self.at(Tok::Identifier);
+            let is_user = |attribute: &Attribute| matches!(attribute.kind, AttributeKind::User(_));
+            if target_attrs.storage.intersects(StorageClasses::AUTO)
+                || is_bare && !target_attrs.list.iter().all(|it| is_user(it) && target_attrs.storage.is_empty())
+                || !is_bare && target_attrs.list.iter().any(is_user)
+            {
+                self.complain(
+                    self.span_from(start),
+                    "misplaced-attribute",
+                    "these attributes cannot come before a function literal",
+                );
+            }
             let target = TypeOrExpr::Expr(self.parse_assign_ref()?);
             return Ok(self.alloc(Alias { span: head.span, name: head.name, target_attrs, target }));
         }
@@ -294,6 +324,14 @@ impl Cursor<'_> {
         if self.at(Tok::LeftParen) {
             let signature = self.parse_signature_ref(ty)?;
             ty = self.make_type(start, TypeKind::Function(signature));
+        }
+        let is_callable =
+            matches!(ty.kind, TypeKind::Function(_) | TypeKind::FunctionPointer(_) | TypeKind::Delegate(_));
+        let idle = StorageClasses::GSHARED | StorageClasses::STATIC | StorageClasses::EXTERN | StorageClasses::SCOPE;
+        let idle = attrs.storage & if is_callable { idle } else { idle | StorageClasses::REF };
+        if !idle.is_empty() && !matches!(ty.kind, TypeKind::Named(..)) {
+            let message = format!("`{idle}` has no effect on the type of an alias");
+            self.warnings.push(Diagnostic::new(Severity::Deprecation, head.span, "misplaced-attribute", message));
         }
         let qualifiers = attrs.storage & StorageClasses::QUALIFIERS;
         let target = TypeOrExpr::Type(self.qualified(qualifiers, ty, start));

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use martite_diagnostics::Span;
+use martite_diagnostics::{Diagnostic, Severity, Span};
 
 use super::Bodies;
 use super::attribute::Position;
@@ -40,6 +40,9 @@ impl Cursor<'_> {
             let start = self.start();
             let attrs = self.parse_attributes(Position::Parameter)?;
             if self.eat(Tok::Ellipsis) {
+                if let Some(attribute) = attrs.list.first() {
+                    self.complain(attribute.span, "misplaced-attribute", "`...` cannot have attributes");
+                }
                 variadic = Variadic::Untyped(attrs.storage);
                 break;
             }
@@ -79,8 +82,13 @@ impl Cursor<'_> {
     }
 
     /// At `this` or `~this`.
-    pub fn parse_special_function(&mut self, attrs: &mut Attributes) -> Parsed<DeclKind> {
+    pub fn parse_special_function(&mut self, run_start: u32, attrs: &mut Attributes) -> Parsed<DeclKind> {
         let start = self.start();
+        let before = self.lexer.text_of(Span::new(run_start, start));
+        let mut words = before.split_whitespace().rev();
+        let is_split = !before.contains(['/', '('])
+            && (words.next() != Some("static")
+                || attrs.storage.contains(StorageClasses::SHARED) && words.next() != Some("shared"));
         let is_destructor = self.eat(Tok::Tilde);
         self.expect(Tok::This)?;
         let span = self.span_from(start);
@@ -110,6 +118,9 @@ impl Cursor<'_> {
         }
         self.in_parens(|p| Ok(kind == FunctionKind::Postblit && p.eat(Tok::This)))?;
         let signature = Signature { attrs: self.parse_attributes(Position::AfterParameters)?, ..NO_PARAMETERS };
+        if is_static && (is_split || (attrs.storage | signature.attrs.storage).intersects(StorageClasses::QUALIFIERS)) {
+            self.complain(span, "misplaced-attribute", "write this as `static this`, `shared static this` or their like, with no qualifier and nothing between the words");
+        }
         self.parse_function_body(span, kind, name, attrs.storage, signature).map(DeclKind::Function)
     }
 
@@ -159,7 +170,17 @@ impl Cursor<'_> {
     ) -> Parsed<&'static Function> {
         let repeatable =
             StorageClasses::QUALIFIERS | StorageClasses::RETURN | StorageClasses::SCOPE | StorageClasses::RETURN_SCOPE;
-        self.add_storage_class(prefix - repeatable, signature.attrs.storage - repeatable, span.start)?;
+        let errors = self.lexer.errors.len();
+        self.add_storage_class(prefix - repeatable, signature.attrs.storage - repeatable, span.start);
+        if self.lexer.errors.len() > errors
+            && let Some(error) = self.lexer.errors.pop()
+        {
+            let end = self.span_from(span.start).last_byte();
+            self.lexer.errors.push(error.with_note(end, "the attributes after the parameters end here"));
+        }
+        if prefix.contains(StorageClasses::MANIFEST) {
+            self.complain(span, "misplaced-attribute", "a function cannot be `enum`");
+        }
         let contracts = self.parse_contracts()?;
         let ends_in_block = contracts.last().is_some_and(|last| matches!(last.body.kind, StmtKind::Block(_)));
         let is_shortened = self.at(Tok::Arrow);
@@ -254,6 +275,17 @@ impl Cursor<'_> {
         };
         let name = self.intern(name);
         let signature = self.parse_literal_signature(kind)?;
+        if kind == FunctionKind::FunctionLiteral && signature.attrs.storage.intersects(StorageClasses::QUALIFIERS) {
+            self.complain(
+                self.span_from(start),
+                "misplaced-attribute",
+                "a `function` literal has no context for a qualifier to apply to",
+            );
+        }
+        if self.at(Tok::Arrow) && self.peek(1) == Tok::LeftBrace {
+            let message = "`=> { ... }` returns a delegate; drop the `=>`, or write `=> () { ... }` if that is meant";
+            self.warnings.push(Diagnostic::new(Severity::Deprecation, self.token.span, "arrow-to-block", message));
+        }
         let contracts = self.parse_contracts()?;
         let is_shortened = self.at(Tok::Arrow);
         let body = if is_shortened {

@@ -33,6 +33,8 @@ pub const STACK_SIZE: usize = 16 << 20;
 pub struct ParseOptions {
     /// Without this, unittests are left out of the tree.
     pub unittests: bool,
+    /// `-preview=in`, under which `in` decides for itself whether it is `ref`.
+    pub in_takes_references: bool,
 }
 
 /// When the bodies of functions are parsed.

@@ -128,6 +128,9 @@ impl Cursor<'_> {
         if !matches!(self.kind(), Tok::Dot | Tok::LeftParen) {
             return self.expected(&format!("`.` or `(` after the type `{ty}`"));
         }
+        if !qualifiers.is_empty() && self.at(Tok::Dot) {
+            return self.expected("`(` after a type whose qualifier has no parentheses");
+        }
         Ok(ExprKind::Type(self.qualified(qualifiers, ty, start)))
     }
 

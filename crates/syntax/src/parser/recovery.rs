@@ -1,6 +1,6 @@
 //! Going on after a syntax error, so that one run shows a file's independent mistakes.
 
-use martite_diagnostics::Diagnostic;
+use martite_diagnostics::{Diagnostic, Span};
 
 use super::cursor::Cursor;
 use crate::lexer::Parsed;
@@ -14,7 +14,19 @@ impl Cursor<'_> {
         let is_consequence = self.at(Tok::Invalid) || self.at(Tok::End) && !self.lexer.errors.is_empty();
         if !is_consequence {
             self.lexer.errors.push(error);
+        } else if self.at(Tok::End) {
+            self.note_skipped(self.token.span);
         }
+    }
+
+    /// Tells the reader of the last error which text has gone unchecked because of it.
+    fn note_skipped(&mut self, last: Span) {
+        let Some(mut error) = self.lexer.errors.pop() else { return };
+        let skipped = Span::new(error.span.start.min(last.start), last.start);
+        if self.lexer.text_of(skipped).contains('\n') && error.notes.iter().all(|note| note.span != last) {
+            error = error.with_note(last, "because of this error, the text up to here is skipped");
+        }
+        self.lexer.errors.push(error);
     }
 
     /// Records the error, and moves past the statement or declaration that began at `start`.
@@ -26,12 +38,19 @@ impl Cursor<'_> {
         let reached = self.start();
         self.record(*error);
         self.rewind(start);
-        let (mut braces, mut parens) = (0u32, 0u32);
+        let last = self.skip_past(start, reached);
+        self.note_skipped(last);
+        Ok(())
+    }
+
+    /// Gives the last token that is skipped.
+    fn skip_past(&mut self, start: u32, reached: u32) -> Span {
+        let (mut braces, mut parens, mut last) = (0u32, 0u32, self.token.span);
         loop {
             let (kind, is_past_error) = (self.kind(), self.start() >= reached);
             match kind {
-                Tok::End => return Ok(()),
-                Tok::RightBrace if braces == 0 && self.start() > start => return Ok(()),
+                Tok::End => return self.token.span,
+                Tok::RightBrace if braces == 0 && self.start() > start => return last,
                 Tok::LeftBrace => braces += 1,
                 Tok::RightBrace => braces = braces.saturating_sub(1),
                 Tok::LeftParen => parens += 1,
@@ -39,13 +58,14 @@ impl Cursor<'_> {
                 _ => {}
             }
             let is_loop_head = kind == Tok::Semicolon && parens > 0 && self.closes_parens_soon();
+            last = self.token.span;
             self.advance();
             let continues = matches!(self.kind(), Tok::Else | Tok::Catch | Tok::Finally | Tok::Do | Tok::In | Tok::Out)
                 || kind == Tok::RightBrace
                     && matches!(self.kind(), Tok::Semicolon | Tok::RightParen | Tok::LeftParen | Tok::Comma);
             let is_ending = matches!(kind, Tok::Semicolon | Tok::RightBrace | Tok::Invalid) && braces == 0;
             if is_ending && !is_loop_head && !continues && (is_past_error || self.start() >= reached) {
-                return Ok(());
+                return last;
             }
         }
     }

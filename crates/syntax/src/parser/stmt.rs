@@ -86,7 +86,13 @@ impl Cursor<'_> {
             (Tok::Try, _) => self.after_keyword(Self::parse_try),
             (Tok::Scope, Tok::LeftParen) => self.after_keyword(Self::parse_scope_guard),
             (Tok::Static, Tok::If) | (Tok::Version | Tok::Debug, _) => self.parse_conditional_stmt(),
-            (Tok::Pragma, _) => Ok(StmtKind::Pragma(self.parse_pragma()?, self.parse_stmt_ref()?)),
+            (Tok::Pragma, _) => {
+                let pragma = self.parse_pragma()?;
+                if pragma.name.as_str() == "msg" && !self.at(Tok::Semicolon) {
+                    self.complain(pragma.span, "bad-pragma", "`pragma(msg)` needs a `;` after it");
+                }
+                Ok(StmtKind::Pragma(pragma, self.parse_stmt_ref()?))
+            }
             (Tok::Asm, _) => self.after_keyword(Self::parse_asm),
             (first, next) if self.at_declaration_stmt(first, next) => self.parse_one_decl().map(StmtKind::Decl),
             _ => {
@@ -194,11 +200,14 @@ impl Cursor<'_> {
             };
             let start = self.start();
             self.advance();
-            storage = self.add_storage_class(storage, class, start)?;
+            storage = self.add_storage_class(storage, class, start);
         }
         let is_lone_name =
             self.at(Tok::Identifier) && matches!(self.peek(1), Tok::Comma | Tok::Semicolon | Tok::Assign);
         let ty = if is_lone_name { None } else { Some(self.parse_type_ref()?) };
+        if ty.is_some() && storage.contains(StorageClasses::AUTO) && !storage.contains(StorageClasses::REF) {
+            self.complain(self.token.span, "misplaced-attribute", "this variable has a type, so `auto` means nothing");
+        }
         Ok(Binding { span: self.token.span, storage, ty, name: self.expect_name()? })
     }
 
@@ -251,6 +260,13 @@ impl Cursor<'_> {
     /// The body of a `switch`. Without braces around it, a case has one statement.
     fn parse_unbraced_case(&mut self) -> Parsed<&'static Stmt> {
         let start = self.start();
+        if self.eat(Tok::Default) {
+            self.expect(Tok::Colon)?;
+            let body = self.nested(Self::parse_unbraced_case)?;
+            return Ok(
+                self.alloc(Stmt { span: self.span_from(start), kind: StmtKind::Default(std::slice::from_ref(body)) })
+            );
+        }
         if !self.eat(Tok::Case) {
             return self.parse_body();
         }
@@ -305,6 +321,15 @@ impl Cursor<'_> {
         while self.at(Tok::Catch) {
             let start = self.start();
             self.advance();
+            if !self.at(Tok::LeftParen) {
+                self.complain(
+                    self.span_from(start),
+                    "unexpected-token",
+                    "a `catch` must say what it catches, as in `catch (Throwable)`",
+                );
+                self.parse_body()?;
+                return Ok(StmtKind::Empty);
+            }
             let (ty, name) = self.in_parens(|p| Ok((p.parse_type_ref()?, p.eat_name())))?;
             catches.push(Catch { span: self.span_from(start), ty, name, body: self.parse_body()? });
         }

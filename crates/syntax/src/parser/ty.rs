@@ -43,7 +43,7 @@ impl Cursor<'_> {
         while let Some(next) = qualifier(self.kind()).filter(|_| self.peek(1) != Tok::LeftParen) {
             let start = self.start();
             self.advance();
-            qualifiers = self.add_storage_class(qualifiers, next, start)?;
+            qualifiers = self.add_storage_class(qualifiers, next, start);
         }
         Ok(qualifiers)
     }
@@ -134,7 +134,17 @@ impl Cursor<'_> {
             self.advance();
             let kind = match suffix {
                 Tok::Star => TypeKind::Pointer(ty),
-                Tok::Function => TypeKind::FunctionPointer(self.parse_signature_ref(ty)?),
+                Tok::Function => {
+                    let signature = self.parse_signature_ref(ty)?;
+                    if signature.attrs.storage.intersects(StorageClasses::QUALIFIERS) {
+                        self.complain(
+                            self.span_from(ty.span.start),
+                            "misplaced-attribute",
+                            "a function pointer has no context for a qualifier to apply to",
+                        );
+                    }
+                    TypeKind::FunctionPointer(signature)
+                }
                 Tok::Delegate => TypeKind::Delegate(self.parse_signature_ref(ty)?),
                 _ => self.optional_until(Tok::RightBracket, |p| p.parse_type_index(ty))?.unwrap_or(TypeKind::Array(ty)),
             };
