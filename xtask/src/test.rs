@@ -53,10 +53,10 @@ pub fn run(filter: Option<&str>) -> Result<ExitCode> {
     Ok(if tally.failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// Installs dub, Meson and Ninja in the target folder, once, and gives a PATH that starts with them.
+/// Installs dub, gdb, Meson and Ninja in the target folder, once, and gives a PATH that starts with them.
 fn path_with_build_tools() -> Result<OsString> {
     let prefix = compiler::target_folder()?.join("build-tools");
-    let tools = ["dub", "meson", "ninja"];
+    let tools = ["dub", "gdb", "meson", "ninja"];
     if !tools.iter().all(|tool| prefix.join("bin").join(tool).exists()) {
         let is_installed = |name: &&str| Command::new(name).arg("--version").output().is_ok();
         let manager = ["micromamba", "mamba", "conda"].into_iter().find(is_installed);

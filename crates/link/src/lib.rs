@@ -4,6 +4,7 @@ mod archive;
 mod in_process;
 mod linker;
 mod output;
+mod thread_locals;
 
 pub use archive::{Member, write_archive};
 pub use linker::{Input, Link, Linker, Product};

@@ -5,8 +5,8 @@ use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::in_process;
 use crate::output::{Scratch, replace};
+use crate::{in_process, thread_locals};
 
 /// The programs that do the linking.
 pub struct Linker {
@@ -64,7 +64,7 @@ impl Linker {
             };
             // The system's linker takes bitcode and any script, and names every undefined symbol where wild stops at one.
             if !self.is_external && link.product != Product::Object {
-                match self.link_in_process(command()) {
+                match self.link_in_process(command(), staged) {
                     Ok(()) => return Ok(()),
                     Err(reason) if self.verbose => println!("not linked in process: {reason}"),
                     Err(_) => {}
@@ -86,12 +86,16 @@ impl Linker {
         std::fs::read(&merged).map_err(|error| format!("cannot read `{}`: {error}", merged.display()))
     }
 
-    fn link_in_process(&self, mut driver: Command) -> Result<(), String> {
+    fn link_in_process(&self, mut driver: Command, output: &Path) -> Result<(), String> {
         let command = in_process::linker_command(&mut driver)?;
         if self.verbose {
             println!("wild {}", command.get(1..).unwrap_or_default().join(" "));
         }
-        in_process::link(&command, self.threads)
+        in_process::link(&command, self.threads)?;
+        match output.is_file() {
+            true => thread_locals::mend(output).map_err(|error| error.to_string()),
+            false => Ok(()),
+        }
     }
 
     fn run(&self, mut command: Command) -> Result<(), String> {

@@ -19,6 +19,7 @@ pub struct TypeId(pub u32);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Source {
+    /// Within its module. No symbol goes with it: gdb would prefer that, and cannot demangle most of them.
     pub name: String,
     pub module: Arc<str>,
     pub file: Arc<str>,
@@ -69,7 +70,7 @@ impl Variable {
 #[derive(Debug)]
 pub struct Global {
     pub symbol: Symbol,
-    pub name: &'static str,
+    pub name: String,
     pub module: Arc<str>,
     pub file: Arc<str>,
     pub line: u32,

@@ -55,6 +55,20 @@ fn abridged(name: impl Display) -> String {
     if write!(out, "{name}").is_err() { out.0 + "..." } else { out.0 }
 }
 
+/// Without templates' arguments, so that one breakpoint serves every instance.
+pub(crate) fn name_in_module(symbol: model::Symbol) -> String {
+    let mut parts = vec![symbol.name.as_str()];
+    for parent in symbol.ancestors() {
+        match parent {
+            model::Symbol::Module(_) => break,
+            model::Symbol::Instance(instance) if instance.is_mixin || parts.last() == Some(&parent.name.as_str()) => {}
+            _ => parts.push(parent.name.as_str()),
+        }
+    }
+    parts.reverse();
+    parts.join(".")
+}
+
 fn encoding_of(basic: Basic) -> Encoding {
     match basic {
         Basic::Bool => Encoding::Boolean,
@@ -73,14 +87,10 @@ impl Emitter<'_> {
             let descriptions = &mut self.memo.descriptions;
             let (module, file) =
                 (descriptions.module_of(var.into()), descriptions.file(location.file, self.model.options));
-            self.program.debug.globals.push(Global {
-                symbol,
-                name: var.name.as_str(),
-                module,
-                file,
-                line: location.line,
-                ty,
-            });
+            // A function's static variable is looked up by its plain name.
+            let is_local = matches!(var.owner(), Some(model::Symbol::Func(_)));
+            let name = if is_local { var.name.to_string() } else { name_in_module(var.into()) };
+            self.program.debug.globals.push(Global { symbol, name, module, file, line: location.line, ty });
         }
         Ok(())
     }

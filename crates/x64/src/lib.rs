@@ -56,7 +56,7 @@ pub struct Generator {
 fn compile(batch: Vec<Job>, for_executable: bool) -> impl Iterator<Item = (Ticket, Compiled)> {
     batch.into_iter().map(move |(ticket, symbol, function)| {
         debug_assert_eq!(martite_machine::verify_function(&function), Ok(()), "in {}", symbol.name());
-        (ticket, function::compile(&function, symbol.name(), for_executable).map_err(|_| function))
+        (ticket, function::compile(&function, for_executable).map_err(|_| function))
     })
 }
 

@@ -106,13 +106,13 @@ impl<'a> Metadata<'a> {
     }
 
     /// Gives a node for each scope, the function's own first.
-    pub fn function(&mut self, source: &Source, symbol: &str) -> Vec<Node> {
+    pub fn function(&mut self, source: &Source) -> Vec<Node> {
         let (module, file, line) = (self.module(&source.module), self.file(&source.file), source.line);
-        let (name, symbol) = (quoted(&source.name), quoted(symbol));
+        let name = quoted(&source.name);
         let optimized = if self.optimized { " | DISPFlagOptimized" } else { "" };
         let result = source.result.map_or("null".into(), |result| format!("!{}", self.ty(result)));
         let mut scopes = vec![self.add(format_args!(
-            "distinct !DISubprogram(name: {name}, linkageName: {symbol}, scope: !{module}, file: !{file}, line: {line}, \
+            "distinct !DISubprogram(name: {name}, scope: !{module}, file: !{file}, line: {line}, \
              type: !DISubroutineType(types: !{{{result}}}), scopeLine: {line}, spFlags: DISPFlagDefinition{optimized}, \
              unit: !{COMPILE_UNIT})"
         ))];
@@ -150,9 +150,9 @@ impl<'a> Metadata<'a> {
     pub fn global(&mut self, global: &Global) -> Node {
         let (module, file, line, ty) =
             (self.module(&global.module), self.file(&global.file), global.line, self.ty(global.ty));
-        let (name, symbol) = (quoted(global.name), quoted(global.symbol.name()));
+        let name = quoted(&global.name);
         let variable = self.add(format_args!(
-            "distinct !DIGlobalVariable(name: {name}, linkageName: {symbol}, scope: !{module}, file: !{file}, line: {line}, \
+            "distinct !DIGlobalVariable(name: {name}, scope: !{module}, file: !{file}, line: {line}, \
              type: !{ty}, isLocal: false, isDefinition: true)"
         ));
         let node = self.add(format_args!("!DIGlobalVariableExpression(var: !{variable}, expr: !DIExpression())"));

@@ -97,7 +97,7 @@ impl<'a> UnitWriter<'a> {
             put!(self.out, " personality ptr {personality}");
         }
         let described = self.metadata.as_mut().zip(function.source.as_ref());
-        let scopes = described.map(|(metadata, source)| metadata.function(source, name.text)).unwrap_or_default();
+        let scopes = described.map(|(metadata, source)| metadata.function(source)).unwrap_or_default();
         if let Some(scope) = scopes.first() {
             put!(self.out, " !dbg !{scope}");
         }

@@ -1,6 +1,8 @@
 //! Builds that involve several files or several runs, which one-file fixtures cannot describe.
 
+mod back_ends;
 mod build_tools;
+mod debugging;
 mod reports;
 
 use std::fs;

@@ -6,6 +6,7 @@ use martite_model::{Checked, Context, Func, Span, Var, VarFlags, VarKind};
 use smallvec::{SmallVec, smallvec};
 
 use super::Translator;
+use crate::debug::name_in_module;
 
 type Path = SmallVec<[u32; 4]>;
 
@@ -42,7 +43,7 @@ impl Translator<'_, '_> {
             has_result.then(|| self.emitter.passed_type_id(signature.result, signature.returns_ref())).transpose()?;
         let descriptions = &mut self.emitter.memo.descriptions;
         self.builder.function.source = Some(Source {
-            name: if self.func.is_d_main() { "D main".into() } else { self.func.name.to_string() },
+            name: name_in_module(self.func.into()),
             module: descriptions.module_of(self.func.into()),
             file: descriptions.file(location.file, self.emitter.model.options),
             line: location.line,

@@ -8,7 +8,6 @@ use crate::bytes::Bytes;
 type Attributes = &'static [(DwAt, DwForm)];
 
 const NAME: (DwAt, DwForm) = (DW_AT_name, DW_FORM_string);
-const SYMBOL: (DwAt, DwForm) = (DW_AT_linkage_name, DW_FORM_string);
 const TYPE: (DwAt, DwForm) = (DW_AT_type, DW_FORM_ref4);
 const SIZE: (DwAt, DwForm) = (DW_AT_byte_size, DW_FORM_udata);
 const FILE: (DwAt, DwForm) = (DW_AT_decl_file, DW_FORM_data4);
@@ -36,12 +35,12 @@ shapes! {
         (DW_AT_stmt_list, DW_FORM_sec_offset), START, RANGES,
     ];
     Module: DW_TAG_module, DW_CHILDREN_yes, [NAME];
-    Function: DW_TAG_subprogram, DW_CHILDREN_yes, [NAME, SYMBOL, FILE, LINE, START, LENGTH, FRAME, EXTERNAL, TYPE];
-    Procedure: DW_TAG_subprogram, DW_CHILDREN_yes, [NAME, SYMBOL, FILE, LINE, START, LENGTH, FRAME, EXTERNAL];
+    Function: DW_TAG_subprogram, DW_CHILDREN_yes, [NAME, FILE, LINE, START, LENGTH, FRAME, EXTERNAL, TYPE];
+    Procedure: DW_TAG_subprogram, DW_CHILDREN_yes, [NAME, FILE, LINE, START, LENGTH, FRAME, EXTERNAL];
     Scope: DW_TAG_lexical_block, DW_CHILDREN_yes, [RANGES];
     Parameter: DW_TAG_formal_parameter, DW_CHILDREN_no, [NAME, LINE, TYPE, LOCATION];
     Local: DW_TAG_variable, DW_CHILDREN_no, [NAME, LINE, TYPE, LOCATION];
-    Global: DW_TAG_variable, DW_CHILDREN_no, [NAME, SYMBOL, FILE, LINE, TYPE, EXTERNAL, LOCATION];
+    Global: DW_TAG_variable, DW_CHILDREN_no, [NAME, FILE, LINE, TYPE, EXTERNAL, LOCATION];
     Void: DW_TAG_unspecified_type, DW_CHILDREN_no, [NAME];
     Basic: DW_TAG_base_type, DW_CHILDREN_no, [NAME, SIZE, (DW_AT_encoding, DW_FORM_data1)];
     Pointer: DW_TAG_pointer_type, DW_CHILDREN_no, [TYPE];

@@ -35,15 +35,14 @@ pub(super) const RANGE_SIZE: u32 = 16;
 /// `positions` says where the code of each source position starts.
 pub(crate) fn describe_function(
     source: &Source,
-    symbol: &str,
     size: u32,
     positions: &[(u32, Position)],
     address_of: impl Fn(Value) -> SlotAddress,
 ) -> FunctionDescription {
     let mut entries = Entries::default();
-    entries.bytes.reserve(source.name.len() + symbol.len() + 32 + 24 * source.variables.len());
+    entries.bytes.reserve(source.name.len() + 32 + 24 * source.variables.len());
     entries.open(if source.result.is_some() { Shape::Function } else { Shape::Procedure });
-    entries.text(&source.name).text(symbol).blank(Blank::File).number(source.line);
+    entries.text(&source.name).blank(Blank::File).number(source.line);
     entries.blank(Blank::Address).raw(&size.to_le_bytes()).raw(&[1, DW_OP_reg6.0]);
     source.result.into_iter().for_each(|result| _ = entries.ty(result));
 

@@ -205,13 +205,7 @@ impl<'a> InfoWriter<'a> {
 
     fn write_global(&mut self, global: &'a Global, symbol: u32, file: u32) {
         let mut entries = Entries::default();
-        entries
-            .open(Shape::Global)
-            .text(global.name)
-            .text(global.symbol.name())
-            .blank(Blank::File)
-            .number(global.line)
-            .ty(global.ty);
+        entries.open(Shape::Global).text(&global.name).blank(Blank::File).number(global.line).ty(global.ty);
         let is_thread_local = global.symbol.kind() == SymbolKind::ThreadLocal;
         entries.raw(if is_thread_local { &[10, DW_OP_const8u.0] } else { &[9, DW_OP_addr.0] });
         self.enter(Some(&global.module));

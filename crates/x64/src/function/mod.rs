@@ -60,8 +60,7 @@ fn is_supported(ty: Type) -> bool {
     }
 }
 
-/// `name` is the function's symbol.
-pub(crate) fn compile(function: &Function, name: &str, for_executable: bool) -> Outcome<Code> {
+pub(crate) fn compile(function: &Function, for_executable: bool) -> Outcome<Code> {
     let attributes = &function.attributes;
     if attributes.naked || !attributes.llvm.is_empty() || !function.values.iter().all(|&(ty, _)| is_supported(ty)) {
         return Err(Unsupported);
@@ -91,7 +90,7 @@ pub(crate) fn compile(function: &Function, name: &str, for_executable: bool) -> 
         compiler.block(&function.blocks[step.block.0 as usize], steps.get(index + 1).map(|next| next.block))?;
     }
     compiler.close_frame()?;
-    Ok(compiler.finish(name))
+    Ok(compiler.finish())
 }
 
 impl Compiler<'_> {
@@ -254,7 +253,7 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn finish(mut self, name: &str) -> Code {
+    fn finish(mut self) -> Code {
         let size = self.asm.here();
         for (label, bits) in std::mem::take(&mut self.constants) {
             self.asm.bytes.pad_to(FUNCTION_ALIGNMENT, PADDING);
@@ -275,7 +274,7 @@ impl Compiler<'_> {
         };
         let source = self.function.source.as_ref();
         Code {
-            description: source.map(|source| dwarf::describe_function(source, name, size, &self.positions, address_of)),
+            description: source.map(|source| dwarf::describe_function(source, size, &self.positions, address_of)),
             bytes: self.asm.finish(),
             size,
             references: self.references.into(),
