@@ -128,9 +128,7 @@ impl<'a> Emitter<'a> {
             None => {}
         }
         if let Some(declaration) = item.declaration()
-            && let extras = declaration.extras()
-            && (extras.ldc_pragma.is_some_and(|(name, _)| name == "LDC_extern_weak")
-                || extras.linking.kind == martite_model::LinkingKind::Weak)
+            && declaration.extras().is_weak()
         {
             symbol.make_optional();
         }

@@ -104,6 +104,7 @@ impl Sema {
         let [real, imaginary] = match operand.kind {
             ExprKind::Int(bits) if to.is_integral() => return Some(ExprKind::Int(to.wrap(bits))),
             ExprKind::Null if to.is_integral() => return Some(ExprKind::Int(0)),
+            ExprKind::FunctionAddress(func) if func.extras().is_weak() => return None,
             ExprKind::String(_) | ExprKind::FunctionAddress(_) if to == Basic::Bool => return Some(ExprKind::Int(1)),
             ExprKind::Int(bits) if integer_value(bits, operand.ty) < 0 => [Real::from_i64(bits as i64), Real::ZERO],
             ExprKind::Int(bits) => [Real::from_u64(bits), Real::ZERO],

@@ -3,7 +3,9 @@
 mod back_ends;
 mod build_tools;
 mod debugging;
+mod importc;
 mod reports;
+mod startup;
 
 use std::fs;
 use std::path::PathBuf;

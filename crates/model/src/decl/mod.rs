@@ -57,6 +57,13 @@ pub struct Extras {
     pub linking: Linking,
 }
 
+impl Extras {
+    /// Whether its address is null, rather than a link error, if nothing defines it.
+    pub fn is_weak(&self) -> bool {
+        self.linking.kind == LinkingKind::Weak || self.ldc_pragma.is_some_and(|(name, _)| name == "LDC_extern_weak")
+    }
+}
+
 /// What C's storage classes and attributes tell the linker about a function or a global.
 #[derive(Clone, Copy, Default)]
 pub struct Linking {

@@ -25,6 +25,12 @@ impl C<'_> {
             [(c::Flags::NOTHROW, Storage::NOTHROW), (c::Flags::PURE, Storage::PURE), (c::Flags::NOGC, Storage::NOGC)]
         {
             signature.attributes.set(attribute, flags.contains(flag));
+            // A body is held only to what its own definition says.
+            if flags.contains(flag)
+                && !definition.is_some_and(|it| it.attrs.has(flag) && !it.attrs.has(c::Flags::SYSTEM))
+            {
+                func.inferred.update(|inferred| inferred | attribute);
+            }
         }
         func.linkage.set(signature.linkage);
         func.ty.set(Some(self.m.function_type(signature)));

@@ -1,0 +1,3 @@
+module imports.pen;
+
+int thickness() => 3;
