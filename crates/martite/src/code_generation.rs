@@ -35,7 +35,7 @@ fn load_llvm(command: &Command, library: Result<PathBuf, String>) -> Result<Load
 fn debug_directory(command: &Command) -> Option<String> {
     command
         .debug_info
-        .then(|| command.options.debug_path(&std::env::current_dir().unwrap_or_default().to_string_lossy()))
+        .map(|_| command.options.debug_path(&std::env::current_dir().unwrap_or_default().to_string_lossy()))
 }
 
 fn compile_with_llvm(command: &Command, (llvm, target): Loaded, program: &Program) -> Result<Vec<Compiled>, String> {

@@ -87,7 +87,7 @@ pub struct Command {
     pub optimization: Optimization,
     /// Chosen by `settle`, if no flag does.
     pub backend: Option<Backend>,
-    pub debug_info: bool,
+    pub debug_info: Option<martite_native::DebugInfo>,
     pub skips_verifier: bool,
     pub relocation: Option<Relocation>,
     pub frame_pointers: Option<FramePointers>,

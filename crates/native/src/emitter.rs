@@ -9,13 +9,13 @@ use martite_model::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::Settings;
 use crate::abi::Shape;
 use crate::data::Pointer;
 use crate::debug::Descriptions;
 use crate::function::FrameLayout;
 use crate::item::{Home, Identity, Item, is_exported};
 use crate::target::Target;
+use crate::{DebugInfo, Settings};
 
 /// An item that is waiting to be defined.
 #[derive(Clone, Copy)]
@@ -199,7 +199,7 @@ impl<'a> Emitter<'a> {
         if self.settings.hides_symbols && home != Home::Elsewhere {
             definition.hidden |= item.declaration().is_some_and(|declaration| !is_exported(declaration));
         }
-        if let (Item::Global(var), true) = (item, self.settings.debug_info) {
+        if let (Item::Global(var), Some(DebugInfo::Full)) = (item, self.settings.debug_info) {
             self.describe_global(var, symbol)?;
         }
         self.define(definition)

@@ -18,6 +18,14 @@ use martite_model::{Checked, Checker, Evaluator};
 
 use emitter::Emitter;
 
+/// How much a debugger is told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DebugInfo {
+    Lines,
+    /// Variables and types too.
+    Full,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Settings {
     /// All root modules share one object, rather than each having its own.
@@ -25,8 +33,7 @@ pub struct Settings {
     /// Only the runtime's libraries will be linked with it, so D code that it does not reach itself is never needed.
     pub is_whole_program: bool,
     pub optimizes: bool,
-    /// Describe source positions, variables and types.
-    pub debug_info: bool,
+    pub debug_info: Option<DebugInfo>,
     /// Record parameters' names.
     pub readable: bool,
     /// Only what is marked `export` is seen outside the library or program.

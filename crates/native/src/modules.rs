@@ -62,7 +62,7 @@ impl Emitter<'_> {
         let roots = self.checker.root_modules();
         for &module in &roots {
             if !self.settings.single_object || self.program.objects.is_empty() {
-                self.program.objects.push(module.path.get().unwrap_or_default().into());
+                self.program.objects.push(self.model.options.debug_path(module.path.get().unwrap_or_default()));
             }
             self.objects.insert(module, ObjectId(self.program.objects.len() as u32 - 1));
         }

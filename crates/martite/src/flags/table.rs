@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use martite_llvm::{FramePointers, Optimization, Relocation};
 use martite_model::{BoundsChecks, CheckAction, Previews, Strictness};
+use martite_native::DebugInfo;
 
 use super::Takes::{Joined, Optional, Refused, Rest, Switch, Value};
 use super::{Flag, Outcome, Takes};
@@ -111,7 +112,8 @@ const CODE: &[Flag] = &[
     flag("O O3 O4 O5", "Optimise fully", Switch(|c, on| pick(&mut c.optimization, on, Optimization::Aggressive))),
     flag("Os", "Optimise, favouring size", Switch(|c, on| pick(&mut c.optimization, on, Optimization::Size))),
     flag("Oz", "Optimise for size alone", Switch(|c, on| pick(&mut c.optimization, on, Optimization::MinimumSize))),
-    flag("g gc gline-tables-only", "Add line tables for debuggers and stack traces", Switch(|c, on| c.debug_info = on)),
+    flag("g gc", "Describe lines, variables and types for debuggers and stack traces", Switch(|c, on| pick(&mut c.debug_info, on, Some(DebugInfo::Full)))),
+    flag("gline-tables-only", "Describe only functions and lines", Switch(|c, on| pick(&mut c.debug_info, on, Some(DebugInfo::Lines)))),
     flag("fdebug-prefix-map=old=new", "Replace the start of paths in debug information", Value(|c, v| pair(&mut c.options.debug_prefixes, v))),
     flag("ffast-math", "Let floating-point code ignore IEEE's rules", Switch(|c, on| c.fast_math = on)),
     flag("fvisibility=public|hidden", "Whether a library shows symbols that are not marked `export`",
@@ -135,8 +137,8 @@ const CODE: &[Flag] = &[
 const LINKING: &[Flag] = &[
     flag("L=argument", "Pass an argument to the linker", Joined(linker_argument)),
     flag("Xcc=arguments", "Pass arguments to the C compiler that links", Value(|c, v| extend(&mut c.linking.arguments, v, ','))),
-    flag("gcc=program", "The C compiler that preprocesses and links (also CC; by default cc)", Value(|c, v| set(&mut c.linking.driver, v))),
-    flag("linker=name", "The linker that it uses, such as gold or lld", Value(|c, v| set(&mut c.linking.flavor, v))),
+    flag("gcc=program", "Preprocess and link with this C compiler, not with cc or $CC and wild", Value(|c, v| set(&mut c.linking.driver, v))),
+    flag("linker=name", "Have it link with this linker, such as bfd, gold or lld", Value(|c, v| set(&mut c.linking.flavor, v))),
     flag("defaultlib=names", "Link these in place of Phobos and druntime",
         Value(|c, v| extend(c.linking.default_libraries.insert(Vec::new()), v, ','))),
     flag("link-defaultlib-debug link-debuglib", "Link their debug builds", Switch(|c, on| c.linking.debug_libraries = on)),

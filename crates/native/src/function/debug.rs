@@ -6,6 +6,7 @@ use martite_model::{Checked, Context, Func, Span, Var, VarFlags, VarKind};
 use smallvec::{SmallVec, smallvec};
 
 use super::Translator;
+use crate::DebugInfo;
 use crate::debug::name_in_module;
 
 type Path = SmallVec<[u32; 4]>;
@@ -14,6 +15,7 @@ type Path = SmallVec<[u32; 4]>;
 pub(super) struct Description {
     /// The file that positions refer to.
     pub file: &'static str,
+    has_variables: bool,
     /// Each with the statement in which it can be seen.
     variables: Vec<(Variable, Span)>,
 }
@@ -37,10 +39,12 @@ impl Translator<'_, '_> {
         if location.line == 0 {
             return Ok(());
         }
-        let signature = self.func.signature();
+        let (signature, has_variables) =
+            (self.func.signature(), self.emitter.settings.debug_info == Some(DebugInfo::Full) && !self.is_naked);
         let has_result = !self.builder.function.signature.results.is_empty() || self.source.result_address.is_some();
-        let result =
-            has_result.then(|| self.emitter.passed_type_id(signature.result, signature.returns_ref())).transpose()?;
+        let result = (has_result && has_variables)
+            .then(|| self.emitter.passed_type_id(signature.result, signature.returns_ref()))
+            .transpose()?;
         let descriptions = &mut self.emitter.memo.descriptions;
         self.builder.function.source = Some(Source {
             name: name_in_module(self.func.into()),
@@ -51,8 +55,8 @@ impl Translator<'_, '_> {
             scopes: vec![Scope::default()],
             variables: Vec::new(),
         });
-        self.description = Some(Description { file: location.file, variables: Vec::new() });
-        if self.is_naked {
+        self.description = Some(Description { file: location.file, has_variables, variables: Vec::new() });
+        if !has_variables {
             return Ok(());
         }
         for &ir::Declared { var, address, scope } in &self.source.variables {
@@ -65,9 +69,13 @@ impl Translator<'_, '_> {
         self.describe_outer_variables()
     }
 
-    /// Whether a debugger expects to find the slot's variable in memory.
+    fn describes_variables(&self) -> bool {
+        self.description.as_ref().is_some_and(|description| description.has_variables)
+    }
+
+    /// A debugger expects to find variables in memory.
     pub(super) fn mark_shown_slots(&self, is_forwarded: &mut [bool]) {
-        for declared in self.source.variables.iter().filter(|it| self.description.is_some() && is_shown(it.var)) {
+        for declared in self.source.variables.iter().filter(|it| self.describes_variables() && is_shown(it.var)) {
             if let Some(Origin::Slot(slot)) = declared.address.map(|address| self.source.origin(address)) {
                 is_forwarded[slot.0 as usize] = false;
             }
@@ -104,7 +112,7 @@ impl Translator<'_, '_> {
 
     /// The function's own variables that nested code uses.
     pub(super) fn describe_frame(&mut self, frame: Value) -> Checked<()> {
-        if self.description.is_some() {
+        if self.describes_variables() {
             let (slot, path) = self.anchor(frame);
             for declared in self.source.variables.iter().filter(|it| it.var.is(VarFlags::CAPTURED) && is_shown(it.var))
             {

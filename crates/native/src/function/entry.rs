@@ -143,7 +143,7 @@ impl Emitter<'_> {
         let attributes = &mut translator.builder.function.attributes;
         (attributes.naked, attributes.has_raw_assembly) = (is_naked, raw_assembly.is_some());
         translator.receive_parameters(&convention.arguments, this_offset)?;
-        if translator.emitter.settings.debug_info {
+        if translator.emitter.settings.debug_info.is_some() {
             translator.start_description()?;
         }
         if has_gate(func) {
