@@ -50,6 +50,8 @@ pub(crate) struct ModuleState {
     /// What its functions with inferred results declare, which other modules can come to use.
     pub exposed_locals: RefCell<Vec<Symbol>>,
     pub reaches_constructor: Cell<Option<bool>>,
+    /// Whether it has anything to run for the process, and for each thread.
+    pub has_stage: [Cell<Option<bool>>; 2],
     pub libraries: RefCell<Vec<&'static str>>,
     pub omits_module_info: Cell<bool>,
 }

@@ -25,3 +25,14 @@ static assert(packs!(int, char, float).mangleof == "_Z5packsIiJcfEEvT_DpRT0_");
 
 template Holder(T) { int held(T); }
 static assert(Holder!int.held.mangleof == "_ZN6HolderIiE4heldEi");
+
+// A name takes on the tags of its result that it does not hold already, wherever they stand in that type.
+@gnuAbiTag("v3") struct Factory { static Factory make(); }
+Pair!(Tagged, 1) wraps();
+Tagged function() returnsMaker();
+static assert(Factory.make.mangleof == "_ZN7FactoryB2v34makeEv");
+static assert(wraps.mangleof == "_Z5wrapsB2v2v" && returnsMaker.mangleof == "_Z12returnsMakerB2v2v");
+
+struct Tuple(Types...) {}
+void inPack(T)(Tuple!(T, int));
+static assert(inPack!int.mangleof == "_Z6inPackIiEv5TupleIJT_iEE");

@@ -152,11 +152,12 @@ impl C<'_> {
 
     /// Several files may share an object, so a name that is private to one is made unique.
     pub(super) fn private_name(&mut self, symbol: Symbol) -> &'static str {
-        let module = self.site.scope.module;
-        let name = format!("{}.{}", symbol.name, module.qualified_name());
-        match self.sema.count_name(module.into(), self.m.name(&name)) {
-            0 => self.m.text(&name),
-            count => self.m.text(&format!("{name}.{count}")),
+        let name = format!("{}.{}", symbol.name, self.site.scope.module.qualified_name());
+        match matches!(symbol.parent, Some(Symbol::Func(_)))
+            || symbol.as_var().is_some_and(|var| var.is(VarFlags::TEMPORARY))
+        {
+            true => self.m.text(&format!("{name}.{}", symbol.id)),
+            false => self.m.text(&name),
         }
     }
 

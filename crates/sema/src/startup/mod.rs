@@ -149,8 +149,11 @@ impl Sema {
     }
 
     fn has_stage(&mut self, module: Module, lifetime: Lifetime) -> Checked<bool> {
-        Ok(!module.is_runtime.get()
-            && self.startup_candidates(module)?.into_iter().any(|it| self.runs_in(it, lifetime)))
+        let known = &self.module_state(module).has_stage[lifetime as usize];
+        if known.get().is_none() && !module.is_runtime.get() {
+            known.set(Some(self.startup_candidates(module)?.into_iter().any(|it| self.runs_in(it, lifetime))));
+        }
+        Ok(known.get() == Some(true))
     }
 
     /// The nearest modules with such a stage that `module` imports, directly or through modules that have none.

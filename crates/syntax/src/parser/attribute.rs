@@ -144,7 +144,13 @@ impl Cursor<'_> {
             | (Tok::Static, Tok::If | Tok::Assert | Tok::Foreach | Tok::ForeachReverse) => return None,
             (Tok::Enum, _) if self.at_enum_declaration() => return None,
             (Tok::Return, Tok::Scope) => class |= StorageClasses::RETURN_SCOPE,
-            (Tok::Return, Tok::Ref) => class |= StorageClasses::RETURN_REF,
+            (Tok::Return, Tok::Ref) => {
+                class |= StorageClasses::RETURN_REF;
+                // After the parameters, `ref` only says which kind of `return` this is.
+                if position == Position::AfterParameters {
+                    self.advance();
+                }
+            }
             _ => {}
         }
         self.advance();

@@ -48,19 +48,33 @@ impl<'a> Describer<'a> {
             _ => return Ok(encoding),
         };
         // A name takes on the tags of a type that it does not hold.
-        if let Some(declaration) = std::iter::successors(Some(result), |ty| ty.pointee()).find_map(declaration_of) {
-            let (mut implied, mut held) = (self.tags(declaration)?, Vec::new());
-            encoding
-                .signature
-                .iter()
-                .chain(encoding.arguments.iter().flatten())
-                .for_each(|it| it.collect_tags(&mut held));
-            implied.retain(|tag| !held.contains(tag));
-            encoding.name.tags.extend(implied);
-            encoding.name.tags.sort();
-            encoding.name.tags.dedup();
-        }
+        let (mut implied, mut held) = (Vec::new(), Vec::new());
+        self.collect_type_tags(result, &mut implied)?;
+        let parts =
+            encoding.signature.iter().chain(encoding.arguments.iter().flatten()).chain(encoding.name.scope.as_deref());
+        parts.for_each(|it| it.collect_tags(&mut held));
+        encoding.name.tags.extend(implied.into_iter().filter(|tag| !held.contains(tag)));
+        encoding.name.tags.sort();
+        encoding.name.tags.dedup();
         Ok(encoding)
+    }
+
+    /// The type need not have a counterpart in C++.
+    fn collect_type_tags(&mut self, ty: Type, tags: &mut Vec<String>) -> Checked<()> {
+        let mut inner: Vec<Type> = ty.next().into_iter().collect();
+        if let TypeKind::Function(signature) = ty.kind {
+            inner.extend(signature.params.iter().map(|param| param.ty).chain([signature.result]));
+        }
+        for symbol in declaration_of(ty).into_iter().flat_map(|own| [own].into_iter().chain(own.ancestors())) {
+            match symbol {
+                Symbol::Aggregate(_) | Symbol::Enum(_) => tags.extend(self.tags(symbol)?),
+                Symbol::Instance(instance) => {
+                    inner.extend(instance.arguments.iter().filter_map(|argument| argument.as_type()))
+                }
+                _ => break,
+            }
+        }
+        inner.into_iter().try_for_each(|part| self.collect_type_tags(part, tags))
     }
 
     /// Completes the encoding of a function, and gives its result.
@@ -195,7 +209,15 @@ impl<'a> Describer<'a> {
     }
 
     fn arguments(&mut self, arguments: &[Entity], spelling: impl Fn(usize) -> Spelling) -> Checked<Vec<Node>> {
-        arguments.iter().enumerate().map(|(index, &argument)| self.argument(argument, spelling(index))).collect()
+        let described = |(index, &argument): (usize, &Entity)| match argument {
+            // The elements of a sequence are written one after another, unless one name stands for them all.
+            Entity::Sequence(items @ [_, _, ..]) if matches!(spelling(index + 1), Spelling::Written(_)) => {
+                let items = items.iter().zip(index..).map(|(&item, at)| self.argument(item, spelling(at)));
+                items.collect::<Checked<_>>().map(Node::Pack)
+            }
+            _ => self.argument(argument, spelling(index)),
+        };
+        arguments.iter().enumerate().map(described).collect()
     }
 
     fn argument(&mut self, argument: Entity, spelling: Spelling) -> Checked<Node> {

@@ -59,7 +59,10 @@ impl Node {
 
     fn collect_tags(&self, tags: &mut Vec<String>) {
         match self {
-            Node::Name(named) => tags.extend(named.tags.iter().cloned()),
+            Node::Name(named) => {
+                tags.extend(named.tags.iter().cloned());
+                named.scope.iter().for_each(|scope| scope.collect_tags(tags));
+            }
             Node::Derived(_, inner) => inner.collect_tags(tags),
             Node::Instance(template, arguments) => {
                 arguments.iter().chain([&**template]).for_each(|part| part.collect_tags(tags));

@@ -158,7 +158,7 @@ impl Sema {
         }
     }
 
-    /// `value[]`, if the aggregate defines that.
+    /// `value[]`, if the aggregate defines that, or its `alias this` is an array.
     fn whole_slice(&mut self, head: Head, aggregate: Aggregate, value: Expr) -> Checked<Option<Expr>> {
         for name in [self.names.op_index, self.names.op_slice] {
             if self.find_declared(aggregate.into(), name)?.is_some()
@@ -168,7 +168,7 @@ impl Sema {
                 return Ok(Some(whole));
             }
         }
-        Ok(None)
+        Ok(self.alias_this(head.scope, value).filter(|inner| inner.ty.element().is_some()))
     }
 
     /// The optional index variable, and the value variable.
