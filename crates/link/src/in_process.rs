@@ -38,6 +38,9 @@ fn split_words(line: &str) -> Option<Vec<String>> {
 
 /// `command` starts with the linker's name. It fails if wild would pass over any option.
 pub(crate) fn link(command: &[String], threads: usize) -> Result<(), String> {
+    if command.iter().any(|word| word == "-static") {
+        return Err("with wild, a static glibc crashes as druntime starts".into());
+    }
     let threads = format!("--threads={threads}");
     let words = || ["wild", &threads].into_iter().chain(command.iter().skip(1).map(String::as_str));
     let explain = |error: libwild::error::Error| error.to_string();

@@ -99,7 +99,7 @@ fn shared_libraries_link_in_process_with_the_flags_of_build_tools() {
 #[test]
 fn what_wild_lacks_goes_to_the_system_s_linker() {
     let project = Project::new(&[("app.d", "int main() => 42;")]);
-    for flag in ["-L=-Map=app.map", "-Xcc=-fuse-ld=bfd", "-gcc=cc"] {
+    for flag in ["-L=-Map=app.map", "-Xcc=-fuse-ld=bfd", "-gcc=cc", "-static"] {
         assert!(printed(&project, &format!("-v app.d {flag}")).lines().any(|line| line.starts_with("cc ")), "{flag}");
         assert_eq!(project.status_of("app"), Some(42));
     }
