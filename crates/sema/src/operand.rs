@@ -109,6 +109,13 @@ impl Sema {
             Operand::Type(_) if let Some(member) = self.static_alias_this(operand) => {
                 self.to_value(scope, span, member)
             }
+            // `object.Base`
+            Operand::Callable(&Callable {
+                symbol: Symbol::Aggregate(_),
+                receiver: Receiver::This(this),
+                is_direct: true,
+                ..
+            }) => Ok(this),
             Operand::Type(ty) => fail!(self, span, "not-a-value", "`{ty}` is a type, not a value"),
             Operand::Symbol(symbol) | Operand::Callable(&Callable { symbol, .. }) => {
                 fail!(self, span, "not-a-value", "`{symbol}` has no value")

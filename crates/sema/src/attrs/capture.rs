@@ -205,7 +205,9 @@ impl Sema {
             }
             Context::This(outer) => match self.this_for(scope, span, outer)? {
                 Some(object) => Ok(self.coerce(object, outer.ty())),
-                None if scope.is(ScopeFlags::UNEVALUATED) => Ok(self.m.expr(span, outer.ty(), ExprKind::Null)),
+                None if scope.is(ScopeFlags::UNEVALUATED) && !self.is_speculating() => {
+                    Ok(self.m.expr(span, outer.ty(), ExprKind::Null))
+                }
                 None => fail!(self, span, "needs-this", "a `{}` needs an outer `{}`", aggregate.ty(), outer.ty()),
             },
             _ => Ok(self.m.expr(span, pointer, ExprKind::Null)),

@@ -126,7 +126,14 @@ impl<'a> Effects<'a> {
                 self.is_reachable = false;
             }
             StmtKind::Return(value) => {
-                value.map_or(Ok(()), |value| self.expr(value))?;
+                match value {
+                    // As in ldc2, the copy that becomes the result does not count against `nothrow`.
+                    Some(copy @ Expr(&ExprData { kind: ExprKind::Copy(source), .. })) => {
+                        self.excusing(Storage::NOTHROW, |walk| walk.copy(copy.span, source.ty, copy.ty))?;
+                        self.expr(source)?;
+                    }
+                    _ => value.map_or(Ok(()), |value| self.expr(value))?,
+                }
                 self.is_reachable = false;
             }
             // Invariants are not held to the attributes of the methods that run them.

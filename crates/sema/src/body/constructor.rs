@@ -18,6 +18,8 @@ impl Sema {
         if let Some(base) = aggregate.base.get()
             && self.class_constructor(base)?.is_some()
         {
+            // The call goes before the body, whose labels have been seen by now.
+            scope.body().inspect(|body| body.is_after_label.set(false));
             let callee = self.m.alloc(ast::Expr { span, kind: ast::ExprKind::Super });
             let call =
                 self.check_expr(scope, self.m.alloc(ast::Expr { span, kind: ast::ExprKind::Call(callee, &[]) }))?;

@@ -101,6 +101,13 @@ impl BodyState {
 
 impl Sema {
     pub(crate) fn check_body(&mut self, func: Func) -> Checked<Option<&'static Body>> {
+        let start = self.m.timeline.start();
+        let body = self.check_written_body(func);
+        self.m.timeline.end(start, "Check function", func.span, || Symbol::Func(func).to_string());
+        body
+    }
+
+    fn check_written_body(&mut self, func: Func) -> Checked<Option<&'static Body>> {
         let func_state = self.func_state(func);
         let Some(block) = func_state.syntax.and_then(|syntax| syntax.body) else { return Ok(None) };
         let block = self.parser.force(block).map_err(|error| self.report_now(error))?;

@@ -68,6 +68,15 @@ impl Sema {
         match expr.kind {
             ExprKind::Int(bits) if let Some((lane, _)) = to.lanes() => Match::Convert
                 .when(self.expr_converts(scope, expr, lane).is_some() && constant_fits(bits, expr.ty, lane)),
+            // An integer that was cast to something else can still be taken as itself.
+            ExprKind::Cast(integer)
+                if integer.ty.is_integral()
+                    && to.is_integral()
+                    && to.as_enum().is_none()
+                    && expr.ty.lanes().is_none() =>
+            {
+                self.direct_type_match(integer.ty, to).min(Match::Convert)
+            }
             ExprKind::Null if expr.ty.kind == TypeKind::Null && to.as_enum().is_some() => {
                 self.direct_type_match(expr.ty, to.base()).min(Match::Convert)
             }

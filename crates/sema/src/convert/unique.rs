@@ -13,7 +13,7 @@ impl Sema {
                 | ExprKind::NewValue(..)
                 | ExprKind::NewArray(_)
         );
-        if !is_candidate || expr.is_lvalue() || expr.ty.is_arithmetic() || to.is_arithmetic() {
+        if !is_candidate || expr.is_lvalue() && !expr.ty.is_slice() || expr.ty.is_arithmetic() || to.is_arithmetic() {
             return Match::None;
         }
         let frozen = [expr.ty, to].map(|ty| self.m.qualify(ty, Qualifiers::IMMUTABLE));

@@ -222,6 +222,13 @@ impl Sema {
         }
         let mark = self.pending.len();
         self.function_body(func)?;
+        // Inferring from the top lets code that calls back into this function rely on what it promises.
+        if !Symbol::from(func).module().is_runtime.get()
+            && func.instance().is_some()
+            && func.signature().attributes.intersects(martite_model::Storage::INFERABLE)
+        {
+            self.complete_function_type(func)?;
+        }
         let needs = self.verify_pending(mark);
         if state.promises.is_running() || needs.is_err() && self.is_speculating() {
             return needs;

@@ -189,6 +189,8 @@ impl Sema {
     pub(crate) fn initialize(&mut self, scope: Scope, value: Expr, ty: Type) -> Checked<Expr> {
         let span = value.span;
         if self.m.unqualified(value.ty) == self.m.unqualified(ty) && ty.array_length().is_none() {
+            let value =
+                if matches!(value.kind, ExprKind::Var(_)) { self.evaluated_to_fit(scope, value, ty) } else { value };
             let value = self.move_constructed(scope, value, ty)?;
             return self.pass_value(scope, value, ty);
         }

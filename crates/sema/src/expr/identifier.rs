@@ -37,7 +37,7 @@ impl Sema {
         self.check_identifier(scope, scope.chain().last().unwrap_or(scope), ident)
     }
 
-    pub(super) fn apply_written_arguments(
+    pub(crate) fn apply_written_arguments(
         &mut self,
         scope: Scope,
         operand: Operand,

@@ -37,7 +37,10 @@ impl Sema {
             {
                 return Ok(Some(member));
             }
-            if let Some(entity) = self.declared_in(level, name)?.filter(|&entity| !skips(level, entity)) {
+            if let Some(entity) = self
+                .declared_in(level, name)?
+                .filter(|&entity| !skips(level, entity) && !self.is_unsettled_mixin_alias(level, entity))
+            {
                 return self.found(scope, span, entity).map(Some);
             }
         }
@@ -45,6 +48,12 @@ impl Sema {
             Some(entity) => self.found(scope, span, entity).map(Some),
             None => Ok(None),
         }
+    }
+
+    /// What a mixin's alias is defined by was written without it, so means the name's outer declaration.
+    fn is_unsettled_mixin_alias(&self, level: Scope, entity: Entity) -> bool {
+        matches!(entity, Entity::Symbol(Symbol::Alias(alias)) if alias.parent != Some(level.owner)
+ && matches!(alias.parent, Some(Symbol::Instance(instance)) if instance.is_mixin) && self.alias_state(alias).target.is_running())
     }
 
     /// The function that `value.name` calls when `value` has no such member. Local declarations do not count, but local

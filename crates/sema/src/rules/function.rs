@@ -62,7 +62,6 @@ impl Sema {
                     misplaced,
                     "has no `this` for `return` to apply to",
                 ),
-                (written.contains(Written::MANIFEST), misplaced, "is a function, and cannot be `enum`"),
                 (
                     has_type && written.contains(Written::AUTO) && !written.contains(Written::REF),
                     misplaced,

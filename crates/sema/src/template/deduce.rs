@@ -12,6 +12,8 @@ pub(super) struct Deduction {
     pub given: usize,
     /// Whether the patterns are a function's parameters, where `inout` stands for any constancy.
     pub is_call: bool,
+    /// Whether an argument fits its pattern only by being converted, however well it fits the type that results.
+    pub has_conversion: bool,
     /// Arguments whose whole type a parameter took. Such a parameter can still widen, since they may convert.
     tentative: SmallVec<[(usize, Expr); 4]>,
 }
@@ -22,7 +24,7 @@ impl Deduction {
         params: &'static [ast::TemplateParameter],
         values: &'static [Cell<Option<Entity>>],
     ) -> Self {
-        Self { scope, params, values, given: 0, is_call: false, tentative: SmallVec::new() }
+        Self { scope, params, values, given: 0, is_call: false, has_conversion: false, tentative: SmallVec::new() }
     }
 
     /// False if the parameter already has another value.
@@ -144,6 +146,8 @@ impl Sema {
     ) -> Match {
         let Some(wanted) = self.attempt(|sema| sema.resolve_type(deduction.scope, pattern)) else { return Match::None };
         let wanted = self.m.qualify(wanted, outer);
+        deduction.has_conversion |=
+            source.is_some() && ty.kind == TypeKind::Null && wanted != ty && deduction.mentions(pattern, &|_| true);
         match source {
             _ if wanted == ty => Match::Exact,
             // The call itself will be matched.
@@ -199,6 +203,7 @@ impl Sema {
         } else if have.contains(pattern) || have.converts_to(pattern | shared) {
             (Match::Const, shared - pattern)
         } else if source.is_some() && ty.as_class().is_none() {
+            deduction.has_conversion = true;
             (Match::Convert, Qualifiers::MUTABLE)
         } else {
             return Match::None;
@@ -234,7 +239,9 @@ impl Sema {
         let known = match known {
             Some(Entity::Type(known)) if known != found => known,
             Some(Entity::Type(_)) | None => {
-                deduction.values[index].set(Some(Entity::Type(self.m.as_template_argument(found))));
+                // `is` keeps the names of a function type's parameters.
+                let found = if deduction.is_call { self.m.as_template_argument(found) } else { found };
+                deduction.values[index].set(Some(Entity::Type(found)));
                 return Match::Exact;
             }
             Some(_) => return Match::None,
@@ -303,8 +310,8 @@ impl Sema {
                 if level == Match::None { level } else { self.deduce_referent(deduction, element, inner, outer) }
             }
             (ast::TypeKind::Index(inner, ast::TypeOrExpr::Type(key_pattern)), TypeKind::Assoc { key, value }) => {
-                // `inout` stands for the constancy of the array, so that of a mutable array's values is their own.
-                let outer = if deduction.is_call && ty.is_mutable() { outer - Qualifiers::INOUT } else { outer };
+                // `inout` stands for the constancy of the array, and its values keep their own.
+                let outer = if deduction.is_call { outer - Qualifiers::INOUT } else { outer };
                 // The key has the qualifiers of the whole only if the pattern gives them to it.
                 let literal = source.filter(|source| {
                     matches!(source.kind, ExprKind::AssocLiteral(_)) && !deduction.mentions_deducible(key_pattern)
@@ -505,6 +512,18 @@ impl Sema {
             && let Some(owner @ Symbol::Module(_)) = ty.aggregate().and_then(|inner| owner_by_path(inner.into(), path))
         {
             return Match::Exact.when(deduction.bind(index, Entity::Symbol(owner)));
+        }
+        // `Outer!T.Inner`
+        if let ast::TypeKind::Named(root, [outer @ .., ast::Segment::Ident(last)]) = pattern.kind
+            && !outer.is_empty()
+            && last.args.is_none()
+            && let Some(inner) = ty.aggregate().filter(|inner| inner.name == last.name)
+            && let Some(Symbol::Aggregate(owner)) = inner.parent
+            && let outer = self.m.alloc(ast::Type { kind: ast::TypeKind::Named(root, outer), ..*pattern })
+            && deduction.named_by(outer).is_none()
+            && self.deduce_named(deduction, owner.ty(), outer) != Match::None
+        {
+            return Match::Exact;
         }
         if let Some(instance) = self.instance_of(Entity::Type(ty)) {
             let saved: SmallVec<[Option<Entity>; 8]> = deduction.values.iter().map(Cell::get).collect();

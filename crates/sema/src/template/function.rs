@@ -65,13 +65,14 @@ fn written_qualifiers(param: &ast::Parameter) -> Qualifiers {
 }
 
 impl Sema {
-    /// The instance of `function` that `call` asks for, with how well the template's arguments fit.
+    /// The instance of `function` that `call` asks for, with how well the template's arguments fit, and how well the
+    /// call's do at best.
     pub(crate) fn deduce_function(
         &mut self,
         template: Template,
         function: &'static ast::Function,
         call: TemplateCall<'_>,
-    ) -> Checked<Option<(Match, Func)>> {
+    ) -> Checked<Option<(Match, Match, Func)>> {
         let mut deduction = self.start_template(template);
         let level = self.bind_explicit(&mut deduction, call.scope, call.span, call.explicit);
         if level == Match::None {
@@ -117,7 +118,8 @@ impl Sema {
                 .filter_map(Symbol::as_func)
                 .find(|&func| self.func_state(func).syntax.is_some_and(|syntax| std::ptr::eq(syntax, function))),
         };
-        Ok(func.map(|func| (level, func)))
+        let ceiling = if deduction.has_conversion { Match::Convert } else { Match::Exact };
+        Ok(func.map(|func| (level, ceiling, func)))
     }
 
     fn fits_unconstrained(

@@ -264,6 +264,17 @@ impl Sema {
         };
         for segment in rest {
             operand = match *segment {
+                // As in ldc2, what is written like a type also finds what a module imports privately.
+                ast::Segment::Ident(ident)
+                    if let Operand::Symbol(Symbol::Module(module)) = operand
+                        && !scope.module.is_runtime.get()
+                        && self.module_member(Some(scope.module), span, module, ident.name)?.is_none()
+                        && let Some(entity) = self.module_member(Some(module), span, module, ident.name)?
+                        && !matches!(entity, Entity::Symbol(symbol) if !self.is_visible(scope, symbol)) =>
+                {
+                    let member = self.found(scope, ident.span, entity)?;
+                    self.apply_written_arguments(scope, member, ident)?
+                }
                 ast::Segment::Ident(ident) => self.check_member(scope, operand, ident)?,
                 ast::Segment::Index(index) => self.resolve_index(scope, span, operand, index)?,
             };

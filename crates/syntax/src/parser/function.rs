@@ -179,7 +179,13 @@ impl Cursor<'_> {
             self.lexer.errors.push(error.with_note(end, "the attributes after the parameters end here"));
         }
         if prefix.contains(StorageClasses::MANIFEST) {
-            self.complain(span, "misplaced-attribute", "a function cannot be `enum`");
+            let message = "`enum` means nothing for a function";
+            self.warnings.push(martite_diagnostics::Diagnostic::new(
+                martite_diagnostics::Severity::Deprecation,
+                span,
+                "misplaced-attribute",
+                message,
+            ));
         }
         let contracts = self.parse_contracts()?;
         let ends_in_block = contracts.last().is_some_and(|last| matches!(last.body.kind, StmtKind::Block(_)));

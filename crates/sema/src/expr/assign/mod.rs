@@ -123,7 +123,7 @@ impl Sema {
         Ok(())
     }
 
-    /// Whether this is the first value that a constructor gives to a field, or a static constructor to a constant global.
+    /// Whether this is the first value that a constructor gives to a field, or a static constructor to a global.
     pub(super) fn is_initialization(&mut self, scope: Scope, target: Expr) -> bool {
         let Some((constructor, var)) = self.initialized_variable(scope, target) else { return false };
         // A member of a union stands for all of it.
@@ -134,7 +134,7 @@ impl Sema {
             outer = base;
         }
         let is_whole = matches!(outer.kind, ExprKind::Field(_, whole) | ExprKind::Var(whole) if whole == var);
-        if !target.ty.is_mutable() || var.kind == VarKind::Global || !is_whole {
+        if !target.ty.is_mutable() || !is_whole {
             self.func_state(constructor)
                 .initialized_fields
                 .borrow_mut()
@@ -187,6 +187,16 @@ impl Sema {
             && self.direct_type_match(value.ty, target.ty) != Match::None
         {
             // A struct is not assigned from itself by way of `alias this`.
+            return Ok(None);
+        }
+        // With nothing to destroy or to copy, a shared struct needs no `opAssign`, which it could not call.
+        if is_same
+            && !value.is_lvalue()
+            && target.ty.qualifiers == martite_model::Qualifiers::SHARED
+            && let Some(aggregate) = target.ty.as_struct()
+            && self.special_members(aggregate)?.destructor.is_none()
+            && self.identity_assignment(aggregate)?.is_some_and(|method| method.kind == FuncKind::Generated)
+        {
             return Ok(None);
         }
         let method = Method { this: target, name: "opAssign", op: None, arguments: &[value] };

@@ -119,7 +119,7 @@ impl Sema {
         match symbol {
             Symbol::Func(func) if !templates_only => {
                 self.declared_signature(func)?;
-                self.consider(func, None, call, found);
+                self.consider(func, None, Match::Exact, call, found);
             }
             Symbol::Func(_) => {}
             Symbol::Template(template) => {
@@ -128,10 +128,10 @@ impl Sema {
                     return self.collect_from_instance(template, call, found);
                 }
                 for function in functions {
-                    if let Some((level, func)) = self.deduce_function(template, function, call)?
+                    if let Some((level, ceiling, func)) = self.deduce_function(template, function, call)?
                         && self.attempt(|sema| sema.declared_signature(func)).is_some()
                     {
-                        self.consider(func, Some((template, level)), call, found);
+                        self.consider(func, Some((template, level)), ceiling, call, found);
                     }
                 }
             }
@@ -186,6 +186,7 @@ impl Sema {
         &mut self,
         func: Func,
         template: Option<(Template, Match)>,
+        ceiling: Match,
         call: TemplateCall<'_>,
         found: &mut SmallVec<[Candidate; 2]>,
     ) {
@@ -225,7 +226,7 @@ impl Sema {
             }
             _ => level,
         };
-        add(found, Candidate { func, level, coarse_level, template });
+        add(found, Candidate { func, level: level.min(ceiling), coarse_level: coarse_level.min(ceiling), template });
     }
 
     fn compare_candidates(&mut self, scope: Scope, left: Candidate, right: Candidate) -> Ordering {

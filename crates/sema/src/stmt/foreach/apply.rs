@@ -226,7 +226,8 @@ impl Sema {
         let Head { scope, span, .. } = head;
         let (outer, stem) = (body_of(scope), self.name("__foreachbody"));
         let name = self.positional_name(scope.owner, stem, span);
-        let signature = plain_signature(self.m.slice(params), self.m.int());
+        let mut signature = plain_signature(self.m.slice(params), self.m.int());
+        signature.attributes |= outer.func.signature().attributes & Storage::TRUSTED;
         let func = self.new_function(scope, span, name, FuncKind::Literal, signature, Context::Frame(outer.func));
         let state = self.m.alloc(BodyState::new(func, Some(apply)));
         let next = state.new_label();
