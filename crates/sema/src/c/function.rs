@@ -25,10 +25,10 @@ impl C<'_> {
             [(c::Flags::NOTHROW, Storage::NOTHROW), (c::Flags::PURE, Storage::PURE), (c::Flags::NOGC, Storage::NOGC)]
         {
             signature.attributes.set(attribute, flags.contains(flag));
-            // A body is held only to what its own definition says.
-            if flags.contains(flag)
-                && !definition.is_some_and(|it| it.attrs.has(flag) && !it.attrs.has(c::Flags::SYSTEM))
-            {
+            // A body is held only to what its own definition says; and not to `pure`, which in GNU C allows more than in D.
+            let is_enforced = flag != c::Flags::PURE
+                && definition.is_some_and(|it| it.attrs.has(flag) && !it.attrs.has(c::Flags::SYSTEM));
+            if flags.contains(flag) && !is_enforced {
                 func.inferred.update(|inferred| inferred | attribute);
             }
         }
