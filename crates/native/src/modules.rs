@@ -12,7 +12,7 @@ use crate::data::Pointer;
 use crate::emitter::Emitter;
 
 use crate::item::{Item, is_exported, is_made_on_demand};
-use crate::startup::{PROCESS, THREAD};
+use crate::startup::{PROCESS, THREAD, UNLOADING};
 use crate::target::System;
 
 /// The flags of a ModuleInfo, most of which say that a field is present.
@@ -167,11 +167,13 @@ impl Emitter<'_> {
     fn add_loader_calls(&mut self, object: ObjectId, contents: &ModuleContents) -> Checked<()> {
         for func in contents.definitions.iter().filter_map(|symbol| symbol.as_func()) {
             let extras = func.extras();
-            if extras.crt_constructor.or(extras.crt_destructor).is_some() {
-                let function = self.symbol(Item::Function(func))?;
-                let startup = |priority| Startup { object, priority, function };
-                self.program.constructors.extend(extras.crt_constructor.map(startup));
-                self.program.destructors.extend(extras.crt_destructor.map(startup));
+            if let Some(priority) = extras.crt_constructor {
+                let function = self.loader_function(func, PROCESS)?;
+                self.program.constructors.push(Startup { object, priority, function });
+            }
+            if let Some(priority) = extras.crt_destructor {
+                let function = self.loader_function(func, UNLOADING)?;
+                self.program.destructors.push(Startup { object, priority, function });
             }
         }
         Ok(())

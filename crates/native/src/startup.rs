@@ -33,6 +33,8 @@ pub(crate) const THREAD: StageNames = StageNames {
     flag: SymbolKind::ThreadLocal,
 };
 
+pub(crate) const UNLOADING: StageNames = StageNames { start: "__end", ..PROCESS };
+
 /// Calls a `void()`, unless it is optional and missing.
 pub(crate) fn call_if_present(builder: &mut FunctionBuilder, function: machine::Symbol) {
     let rest = function.is_optional().then(|| {
@@ -102,6 +104,14 @@ impl Emitter<'_> {
             self.start_function(module.into(), &contents.thread, THREAD)?;
         }
         Ok(())
+    }
+
+    /// What the loader calls for `func`. Every object that holds an instance lists it, so only the first call goes through.
+    pub fn loader_function(&mut self, func: Func, names: StageNames) -> Checked<machine::Symbol> {
+        if func.instance().is_none() || !func.signature().params.is_empty() {
+            return self.symbol(Item::Function(func));
+        }
+        self.start_function(func.into(), &Stage { constructors: vec![func], ..Stage::default() }, names)
     }
 
     /// That of a module which may have been built by another compiler, or not be linked at all.

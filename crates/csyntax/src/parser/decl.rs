@@ -157,8 +157,15 @@ impl Parser<'_> {
             }
             self.expect(";")?;
         }
-        match signature.params.iter().find(|param| param.declarations().is_empty()) {
-            Some(param) => self.malformed(param.span, format!("the parameter `{}` has no type", param.name)),
+        // In `f(const x) {`, the unknown name is the parameter's rather than its type's.
+        let is_untyped = |param: &&&Entity| {
+            param.declarations().first().is_none_or(|it| {
+                param.name.as_str().is_empty()
+                    && matches!(it.ty.kind, TypeKind::Const(Type { kind: TypeKind::Unbound(_), .. }))
+            })
+        };
+        match signature.params.iter().find(is_untyped) {
+            Some(param) => self.malformed(param.span, "this parameter has no type"),
             None => Ok(()),
         }
     }

@@ -64,6 +64,7 @@ fn an_instance_starts_once_however_many_objects_hold_it() {
             struct Said { int count; ~this() { puts(`destroyed`); } }
             struct Entry(T) {
                 pragma(Martite_dynamic_init) __gshared said = Said(puts(`built`));
+                pragma(crt_constructor, 9) static void load() { puts(`loaded`); }
                 shared static this() { puts(`up`); } shared static ~this() { puts(`down`); }
             }
             void call(T)() { pragma(Martite_dynamic_init) __gshared count = puts(`called`); }",
@@ -78,7 +79,7 @@ fn an_instance_starts_once_however_many_objects_hold_it() {
     for flags in ["-g", "--backend=llvm", "-O3", "-betterC", "-betterC -O3"] {
         ["entry", "one", "app"].iter().for_each(|name| project.build(&format!("{flags} -c {name}.d")));
         project.build(&format!("{flags} app.o one.o entry.o"));
-        assert_eq!(project.lines_of("app"), ["built", "up", "called", "down", "destroyed"], "{flags}");
+        assert_eq!(project.lines_of("app"), ["loaded", "built", "up", "called", "down", "destroyed"], "{flags}");
     }
 }
 

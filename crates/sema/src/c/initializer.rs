@@ -94,6 +94,7 @@ impl C<'_> {
             }
             (Object::Record(None, _), ..) => Ok(None),
             (Object::Scalar(ty) | Object::Array(ty, ..) | Object::Record(Some(ty), _), ..) => {
+                self.refuse_register(value, value.ty.array_length().is_some())?;
                 let value = self.decay(value);
                 self.convert(value, ty).map(Some)
             }
