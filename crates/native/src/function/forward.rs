@@ -1,5 +1,7 @@
 //! Finds the slots that only ever hold one value, such as most parameters, so that they need not exist.
 
+use std::cmp::Reverse;
+
 use martite_ir::{Address, BlockId, Form, Function, Op, Origin, Value};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -18,20 +20,28 @@ fn dominators(
 ) -> Vec<usize> {
     let mut places = vec![0; function.blocks.len()];
     live.iter().enumerate().for_each(|(place, block)| places[block.0 as usize] = place);
+    let mut edges = Vec::with_capacity(2 * live.len());
+    for (place, &block) in live.iter().enumerate() {
+        successors(block, &mut |next| edges.push((places[next.0 as usize], Reverse(place))));
+    }
+    // With a block's latest predecessor first, a long chain that leads to it from every link is climbed only once.
+    edges.sort_unstable();
     let mut dominators = vec![usize::MAX; live.len()];
     dominators[0] = 0;
     let mut has_changed = true;
     while std::mem::take(&mut has_changed) {
-        for (place, &block) in live.iter().enumerate() {
-            successors(block, &mut |next| {
-                let next = places[next.0 as usize];
-                let (mut common, mut other) = (place, dominators[next]);
-                while other != usize::MAX && common != other {
+        for arrivals in edges.chunk_by(|a, b| a.0 == b.0) {
+            let reached =
+                arrivals.iter().map(|&(_, Reverse(from))| from).filter(|&from| dominators[from] != usize::MAX);
+            let common = reached.reduce(|mut common, mut other| {
+                while common != other {
                     let later = if common > other { &mut common } else { &mut other };
                     *later = dominators[*later];
                 }
-                has_changed |= std::mem::replace(&mut dominators[next], common) != common;
+                common
             });
+            let common = common.expect("a block follows one of its predecessors");
+            has_changed |= std::mem::replace(&mut dominators[arrivals[0].0], common) != common;
         }
     }
     dominators
