@@ -53,6 +53,8 @@ pub(crate) fn scan(source: &'static Source, names: &'static Interner) -> Scanned
     let (out, current, packs, attributes, seen_headers) = Default::default();
     let mut scanner = Scanner { source, names, out, current, packs, attributes, seen_headers };
     scanner.out.settings.push((0, Settings::default()));
+    // Growing would copy, and so touch twice the memory. What is reserved and never used costs nothing.
+    scanner.out.tokens.reserve(source.text.len() / 2);
     let mut lexer = Lexer::new(source.text, source.start);
     loop {
         let token = lexer.token();

@@ -75,7 +75,8 @@ pub fn names(suite: &Path) -> Result<Vec<String>> {
     for group in GROUPS {
         for entry in std::fs::read_dir(suite.join(group))? {
             let name = format!("{group}/{}", entry?.file_name().display());
-            if name.ends_with(".d") && is_relevant(&read(&suite.join(&name))?) {
+            if [".d", ".c", ".i"].iter().any(|ending| name.ends_with(ending)) && is_relevant(&read(&suite.join(&name))?)
+            {
                 names.push(name);
             }
         }

@@ -1,7 +1,7 @@
 //! Initialisers: braces, which may be left out, and designators.
 
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use martite_diagnostics::Severity;
 
@@ -146,7 +146,7 @@ impl C<'_> {
                 designators => match designators.unwrap_or(item.designators) {
                     [] if next >= count => break,
                     [] => (next..=next, &[][..]),
-                    designators => self.designate(object, count, designators)?,
+                    designators => self.designate(object, next..count, designators)?,
                 },
             };
             let (first, before) = (*range.start(), items.rest.len());
@@ -167,26 +167,28 @@ impl C<'_> {
         Ok(())
     }
 
-    /// The parts that the first designator names, and the designators that apply inside them.
+    /// The parts that the first designator names, and the designators that apply inside them. It most likely names one
+    /// of the `rest`, which follow the last that was given a value.
     fn designate(
         &mut self,
         object: Object,
-        count: u64,
+        rest: Range<u64>,
         designators: &'static [c::Designator],
     ) -> Checked<(RangeInclusive<u64>, &'static [c::Designator])> {
         match (designators[0], object) {
             (c::Designator::Field(_, name), Object::Record(_, members))
-                if let Some(index) = members.list.iter().position(|member| member.has(name)) =>
+                if let Some(index) =
+                    rest.clone().chain(0..rest.start).find(|&index| members.list[index as usize].has(name)) =>
             {
-                let is_found = matches!(members.list[index], Member::Field(_));
-                Ok((index as u64..=index as u64, &designators[usize::from(is_found)..]))
+                let is_found = matches!(members.list[index as usize], Member::Field(_));
+                Ok((index..=index, &designators[usize::from(is_found)..]))
             }
             (c::Designator::Field(span, name), _) => {
                 fail!(self, span, "no-member", "there is no field `{name}` to initialise here")
             }
             (c::Designator::Index(first, last), Object::Array(..)) => {
                 let (lower, upper) = (self.integer(first)?, self.integer(last.unwrap_or(first))?);
-                if lower < 0 || lower > upper || upper >= count.min(i32::MAX as u64).into() {
+                if lower < 0 || lower > upper || upper >= rest.end.min(i32::MAX as u64).into() {
                     fail!(self, first.span, "index-out-of-bounds", "the array has no such element");
                 }
                 Ok((lower as u64..=upper as u64, &designators[1..]))
