@@ -62,7 +62,7 @@ impl Linker {
                 command.args(self.flavor.iter().map(|flavor| format!("-fuse-ld={flavor}"))).args(&link.arguments);
                 command
             };
-            // The system's linker takes bitcode and any script, and names every undefined symbol where wild stops at one.
+            // The system's linker takes bitcode and any script, and names every undefined symbol, not just one.
             if !self.is_external && link.product != Product::Object {
                 match self.link_in_process(command(), staged) {
                     Ok(()) => return Ok(()),

@@ -139,7 +139,9 @@ impl Lowerer<'_> {
                 self.push_cleanup(Action::EndCatch, When::Always)?;
             }
             if let Some(var) = catch.var {
+                let outer = std::mem::replace(&mut self.visible_in, catch.body.span);
                 self.declare_with(var, object)?;
+                self.visible_in = outer;
             }
             self.scoped_statement(catch.body)?;
             self.leave_scopes(depth)?;

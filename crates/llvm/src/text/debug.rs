@@ -137,7 +137,8 @@ impl<'a> Metadata<'a> {
             (quoted(variable.name), self.file(&source.file), variable.line, self.ty(variable.ty));
         let argument = u16::try_from(number).ok().filter(|_| variable.is_parameter).unwrap_or(0);
         let node = self.add(format_args!(
-            "distinct !DILocalVariable(name: {name}, arg: {argument}, scope: !{scope}, file: !{file}, line: {line}, type: !{ty})"
+            "distinct !DILocalVariable(name: {name}, arg: {argument}, scope: !{scope}, file: !{file}, line: {line}, \
+             type: !{ty})"
         ));
         let mut steps = Vec::new();
         for (index, &offset) in variable.path.iter().enumerate() {

@@ -38,12 +38,15 @@ void main()
     make(Big([1, 2], Colour.green, 1.25), counter);
     new Derived().scale(4);
     closure(9)()();
+    try throw new Error("one"); catch (Error e) counter = 0;
+    try throw new Exception("two"); catch (Exception e) {
+        counter = 1; }
     Holder holder;
 }
 "#;
 
 /// Where to stop, in order, and what expressions are there.
-const STOPS: [(&str, &[(&str, &str)]); 7] = [
+const STOPS: [(&str, &[(&str, &str)]); 8] = [
     ("pkg.app.make", &[("seed", "{words = {1, 2}, colour = pkg.app.Colour.green, ratio = 1.25}"), ("+counter", "1")]),
     (
         "app.d:17",
@@ -53,6 +56,7 @@ const STOPS: [(&str, &[(&str, &str)]); 7] = [
     ("pkg.app.Derived.scale", &[("by", "4"), ("id", "7"), ("this.name", "\"dee\"")]),
     ("app.d:27", &[("total", "9"), ("depth", "2")]),
     ("app.d:25", &[("total", "9"), ("own", "3")]),
+    ("app.d:37", &[("e.msg", "\"two\"")]),
     ("app.d:8", &[("handle", "4")]),
 ];
 
@@ -75,7 +79,7 @@ fn gdb_shows_variables_and_callers() {
         let values: Vec<_> =
             log.lines().filter_map(|line| Some(line.strip_prefix('$')?.split_once(" = ")?.1)).collect();
         assert_eq!(values, expected, "{backend}: {log}{}", String::from_utf8_lossy(&output.stderr));
-        for caller in ["pkg.app.Holder.__fieldDtor (this=...) at app.d:9", "pkg.app.main () at app.d:36"] {
+        for caller in ["pkg.app.Holder.__fieldDtor (this=...) at app.d:9", "pkg.app.main () at app.d:39"] {
             assert!(log.contains(caller), "{backend}: {log}");
         }
     }

@@ -54,7 +54,9 @@ shapes! {
     Opaque: DW_TAG_structure_type, DW_CHILDREN_no, [NAME, (DW_AT_declaration, DW_FORM_flag_present)];
     Base: DW_TAG_inheritance, DW_CHILDREN_no, [TYPE, OFFSET];
     Field: DW_TAG_member, DW_CHILDREN_no, [NAME, TYPE, OFFSET];
-    BitField: DW_TAG_member, DW_CHILDREN_no, [NAME, TYPE, (DW_AT_data_bit_offset, DW_FORM_udata), (DW_AT_bit_size, DW_FORM_udata)];
+    BitField: DW_TAG_member, DW_CHILDREN_no, [
+        NAME, TYPE, (DW_AT_data_bit_offset, DW_FORM_udata), (DW_AT_bit_size, DW_FORM_udata),
+    ];
     Enum: DW_TAG_enumeration_type, DW_CHILDREN_yes, [NAME, TYPE, SIZE, (DW_AT_enum_class, DW_FORM_flag_present)];
     Member: DW_TAG_enumerator, DW_CHILDREN_no, [NAME, (DW_AT_const_value, DW_FORM_sdata)];
     Signature: DW_TAG_subroutine_type, DW_CHILDREN_yes, [TYPE];
