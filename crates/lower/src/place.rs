@@ -144,10 +144,13 @@ impl Lowerer<'_> {
     }
 
     pub(crate) fn read(&mut self, place: Place, form: Form) -> Value {
-        let (Some(BitField { shift, width }), Form::Number(basic)) = (place.bits, form) else {
+        let (Some(bits @ BitField { width, .. }), Form::Number(basic)) = (place.bits, form) else {
             return self.load(form, place.address);
         };
-        let word = self.load_bit_unit(place.address, basic);
+        let (word, shift) = match bits.is_bytewise {
+            true => (self.read_bytewise(place.address, bits), 0),
+            false => (self.load_bit_unit(place.address, basic), bits.shift),
+        };
         let wide = if basic.is_unsigned() { WORD } else { Form::Number(Basic::Long) };
         let word = self.convert(word, wide);
         let (above, below) = (self.int(wide, (64 - shift - width).into()), self.int(wide, (64 - width).into()));
@@ -157,10 +160,13 @@ impl Lowerer<'_> {
     }
 
     pub(crate) fn write(&mut self, place: Place, value: Value) {
-        let (Some(BitField { shift, width }), Form::Number(basic)) = (place.bits, self.form(value)) else {
+        let (Some(bits @ BitField { shift, .. }), Form::Number(basic)) = (place.bits, self.form(value)) else {
             return self.store(place.address, value);
         };
-        let mask = u64::MAX >> (64 - width) << shift;
+        if bits.is_bytewise {
+            return self.write_bytewise(place.address, bits, value);
+        }
+        let mask = bits.mask() << shift;
         let (inside, outside, shift) = (self.int(WORD, mask), self.int(WORD, !mask), self.int(WORD, shift.into()));
         let unit = self.load_bit_unit(place.address, basic);
         let (old, new) = (self.convert(unit, WORD), self.convert(value, WORD));
@@ -169,6 +175,26 @@ impl Lowerer<'_> {
         let merged = self.binary(BinaryOp::Or, kept, new);
         let merged = self.convert(merged, self.form(unit));
         self.store(place.address, merged);
+    }
+
+    fn read_bytewise(&mut self, address: Address, bits: BitField) -> Value {
+        bits.pieces().fold(self.int(WORD, 0), |all, (offset, piece, position)| {
+            let byte =
+                self.read(Place { address: address.plus(offset), bits: Some(piece) }, Form::Number(Basic::Ubyte));
+            let (byte, position) = (self.convert(byte, WORD), self.int(WORD, position.into()));
+            let placed = self.binary(BinaryOp::ShiftLeft, byte, position);
+            self.binary(BinaryOp::Or, all, placed)
+        })
+    }
+
+    fn write_bytewise(&mut self, address: Address, bits: BitField, value: Value) {
+        let value = self.convert(value, WORD);
+        for (offset, piece, position) in bits.pieces() {
+            let position = self.int(WORD, position.into());
+            let byte = self.binary(BinaryOp::ShiftRight, value, position);
+            let byte = self.convert(byte, Form::Number(Basic::Ubyte));
+            self.write(Place { address: address.plus(offset), bits: Some(piece) }, byte);
+        }
     }
 
     fn load_bit_unit(&mut self, address: Address, basic: Basic) -> Value {

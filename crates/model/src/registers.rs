@@ -105,7 +105,8 @@ fn classify(checker: &mut dyn Checker, ty: Type, offset: u64, classes: &mut [Cla
                 return fields.iter().try_for_each(|field| match field.bit_field.get() {
                     Some(bits) => {
                         let byte = checker.model().basic(Basic::Ubyte);
-                        classify(checker, byte, offset + field.offset.get() + u64::from(bits.shift / 8), classes)
+                        bits.pieces()
+                            .try_for_each(|(at, ..)| classify(checker, byte, offset + field.offset.get() + at, classes))
                     }
                     None => classify(checker, field.ty(), offset + field.offset.get(), classes),
                 });

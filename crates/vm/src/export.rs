@@ -110,8 +110,13 @@ impl Exporter<'_, '_> {
             values.push(match (field.bit_field.get(), ty.basic()) {
                 _ if active.as_ref().is_some_and(|active| !active[index]) => None,
                 (Some(BitField { width: 0, .. }), _) => None,
-                (Some(BitField { shift, width }), Some(basic)) => {
-                    let at_top = (self.machine.load(address, Form::number(basic))? as u64) << (64 - shift - width);
+                (Some(bits @ BitField { width, .. }), Some(basic)) => {
+                    let mut at_top = 0;
+                    for (offset, piece, position) in bits.pieces() {
+                        let byte =
+                            self.machine.load(address + offset, Form::number(martite_model::Basic::Ubyte))? as u64;
+                        at_top |= (byte >> piece.shift & piece.mask()) << position << (64 - width);
+                    }
                     let bits = if basic.is_unsigned() {
                         at_top >> (64 - width)
                     } else {

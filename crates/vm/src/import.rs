@@ -1,7 +1,7 @@
 //! Constants of the typed tree, written into the machine's memory.
 
 use martite_ir::{Form, Handling};
-use martite_model::{Aggregate, BitField, Expr, ExprKind, Object, Type, Var};
+use martite_model::{Aggregate, Expr, ExprKind, Object, Type, Var};
 
 use crate::access::Slice;
 use crate::array::element_of;
@@ -101,11 +101,13 @@ impl Machine<'_> {
     pub(crate) fn import_fields(&mut self, to: Pointer, fields: &[Var], values: &[Option<Expr>]) -> Outcome<()> {
         for (field, value) in fields.iter().zip(values).filter_map(|(field, &value)| Some((field, value?))) {
             let address = to + field.offset.get();
-            if let Some(BitField { shift, width }) = field.bit_field.get() {
-                let size = self.size_of(field.ty())?;
-                let bits =
-                    (self.constant_value(value)? & ((1 << width) - 1)) << shift | self.load_integer(address, size)?;
-                self.store_integer(address, size, bits)?;
+            if let Some(bits) = field.bit_field.get() {
+                let value = self.constant_value(value)?;
+                for (offset, piece, position) in bits.pieces() {
+                    let byte = (value >> position & u128::from(piece.mask())) << piece.shift
+                        | self.load_integer(address + offset, 1)?;
+                    self.store_integer(address + offset, 1, byte)?;
+                }
             } else {
                 self.import(address, value)?;
             }

@@ -32,3 +32,19 @@ int main(void)
     tiny[0].bits--;
     assert(tiny[0].bits == -3 && tiny[1].bits == 1);
 }
+
+// No integer of the fields' types lies inside these.
+struct __attribute__((packed)) Triple { int value : 24; };
+struct __attribute__((packed)) Straddling { unsigned flag : 3; unsigned long whole : 64; };
+
+static struct Straddling raised(struct Straddling given) { ++given.whole; return given; }
+static const struct Straddling start = { 5, 0xFEDCBA9876543210 };
+static struct Straddling evaluated = raised(start);
+
+__attribute__((constructor)) static void bytewise(void)
+{
+    struct Triple triples[2] = { { -70000 }, { 1 } };
+    triples[0].value *= 2;
+    assert(sizeof triples == 6 && triples[0].value == -140000 && triples[1].value == 1);
+    assert(sizeof start == 9 && evaluated.flag == 5 && raised(evaluated).whole == 0xFEDCBA9876543212);
+}

@@ -35,6 +35,24 @@ pub enum VarKind {
 pub struct BitField {
     pub shift: u8,
     pub width: u8,
+    /// In a packed struct of C, that integer may not cover the bits, or may reach outside. Only their bytes are touched.
+    pub is_bytewise: bool,
+}
+
+impl BitField {
+    /// For each byte that it touches: the byte's offset, the bits that it has there, and the first one's place in its value.
+    pub fn pieces(self) -> impl Iterator<Item = (u64, BitField, u8)> {
+        let end = self.shift + self.width;
+        (self.shift / 8..end.div_ceil(8)).map(move |byte| {
+            let (first, last) = (self.shift.max(byte * 8), end.min(byte * 8 + 8));
+            (byte.into(), BitField { shift: first % 8, width: last - first, is_bytewise: false }, first - self.shift)
+        })
+    }
+
+    /// As many low bits as it has.
+    pub fn mask(self) -> u64 {
+        u64::MAX >> (64 - self.width)
+    }
 }
 
 bitflags::bitflags! {

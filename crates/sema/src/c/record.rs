@@ -224,41 +224,31 @@ impl C<'_> {
         Ok((start..start + width, if field.name.is_some() { align } else { 1 }))
     }
 
-    /// A bit field is read through an integer that covers it and lies inside the record. It has that integer's type.
+    /// A bit field is read through the aligned integer of its type, if that covers it and lies inside the record.
     fn choose_unit(&mut self, field: Var, bits: std::ops::Range<u64>, record_size: u64) -> Checked<()> {
         let declared = field.ty();
-        let is_unsigned = self.is_unsigned_bit_field(declared)?;
-        let own = self.size_of(field.span, declared)?;
-        for size in [own, 1, 2, 4, 8] {
-            let aligned = bits.start / 8 / size * size;
-            let offset = if bits.end <= (aligned + size) * 8 { aligned } else { bits.start / 8 };
-            let Some(last) = record_size.checked_sub(size) else { continue };
-            let offset = offset.min(last);
-            if bits.end > (offset + size) * 8 {
-                continue;
-            }
-            if size != own || is_unsigned != declared.is_unsigned() {
-                let integers = [
-                    [Basic::Byte, Basic::Ubyte],
-                    [Basic::Short, Basic::Ushort],
-                    [Basic::Int, Basic::Uint],
-                    [Basic::Long, Basic::Ulong],
-                ];
-                let integer = self.m.basic(integers[size.ilog2() as usize][usize::from(is_unsigned)]);
-                field.ty.set(Some(self.m.qualify(integer, declared.qualifiers)));
-            }
-            field.offset.set(offset);
-            field
-                .bit_field
-                .set(Some(BitField { shift: (bits.start - offset * 8) as u8, width: (bits.end - bits.start) as u8 }));
-            return Ok(());
+        let size = self.size_of(field.span, declared)?;
+        // Plain `char` and enums may count with another sign than their types have in D.
+        if self.is_unsigned_bit_field(declared)? != declared.is_unsigned() {
+            let integers = [
+                [Basic::Byte, Basic::Ubyte],
+                [Basic::Short, Basic::Ushort],
+                [Basic::Int, Basic::Uint],
+                [Basic::Long, Basic::Ulong],
+            ];
+            let integer = self.m.basic(integers[size.ilog2() as usize][usize::from(!declared.is_unsigned())]);
+            field.ty.set(Some(self.m.qualify(integer, declared.qualifiers)));
         }
-        fail!(
-            self,
-            field.span,
-            "unsupported",
-            "a packed bit field that no integer inside the struct covers is not supported"
-        )
+        let aligned = bits.start / 8 / size * size;
+        let is_bytewise = bits.end > (aligned + size) * 8 || aligned + size > record_size;
+        let offset = if is_bytewise { bits.start / 8 } else { aligned };
+        field.offset.set(offset);
+        field.bit_field.set(Some(BitField {
+            shift: (bits.start - offset * 8) as u8,
+            width: (bits.end - bits.start) as u8,
+            is_bytewise,
+        }));
+        Ok(())
     }
 
     fn is_unsigned_bit_field(&mut self, ty: Type) -> Checked<bool> {

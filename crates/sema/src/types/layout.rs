@@ -242,7 +242,7 @@ impl Sema {
             start = start.next_multiple_of(unit);
         }
         field.offset.set(start / unit * size);
-        field.bit_field.set(Some(BitField { shift: (start % unit) as u8, width: width as u8 }));
+        field.bit_field.set(Some(BitField { shift: (start % unit) as u8, width: width as u8, is_bytewise: false }));
         placement.extend(start + width, if name.is_some() { align } else { 1 });
         Ok(())
     }
