@@ -233,6 +233,7 @@ impl Sema {
         assert: &'static ast::StaticAssert,
     ) -> Checked<()> {
         let scope = scope.child(self.m, ScopeKind::Local);
+        self.check_asserted_syntax(scope, assert.condition)?;
         if self.evaluate_bool(scope.with(ScopeFlags::CONDITION), assert.condition)? {
             return Ok(());
         }

@@ -181,6 +181,7 @@ impl Sema {
                     elements.into_iter().map(|element| self.value_entity(element)).collect::<Checked<Vec<_>>>()?;
                 Ok(Entity::Sequence(self.m.slice(&elements)))
             }
+            ExprKind::TypeInfo(_) => fail!(self, value.span, "not-constant", "`{value}` cannot be a template argument"),
             _ => Ok(Entity::value(self.evaluate(value)?)),
         }
     }

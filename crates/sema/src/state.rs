@@ -25,6 +25,13 @@ pub(crate) struct Origin {
     pub attrs: Attrs,
 }
 
+impl Origin {
+    /// The scope of what the declaration itself names, which may be deprecated if it is.
+    pub(crate) fn excusing_deprecated(self) -> Scope {
+        if self.attrs.rest.is_deprecated { self.scope.with(ScopeFlags::DEPRECATED) } else { self.scope }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct ModuleState {
     /// Finding, parsing and declaring.
@@ -39,6 +46,8 @@ pub(crate) struct ModuleState {
     pub children: RefCell<FxHashMap<Name, Module>>,
     pub versions: RefCell<Vec<Name>>,
     pub debug_identifiers: RefCell<Vec<Name>>,
+    /// The names that conditions have found unset: whether each is a version, and where.
+    pub unset_conditions: RefCell<Vec<(Name, bool, Span)>>,
     /// What the module-level imports make of a name.
     pub imported_names: RefCell<FxHashMap<Name, Option<Entity>>>,
     /// Every module that it imports, at any depth of its code.
@@ -129,6 +138,7 @@ pub(crate) struct AggregateState {
     pub context_field: Cell<Option<Var>>,
     pub type_info: Facet<&'static TypeInfoMembers>,
     pub alias_this: Cell<Option<Name>>,
+    pub alias_this_origin: Cell<Option<(Span, Origin)>>,
     pub disables_new: Cell<bool>,
 }
 

@@ -355,6 +355,7 @@ impl<'a> Effects<'a> {
             }
             Throw(thrown) => return self.throw(span, thrown),
             Copy(source) => self.copy(span, source.ty, expr.ty)?,
+            ArrayFill(source) if source.is_lvalue() => self.copy(span, source.ty, source.ty)?,
             Destroy(place) => self.destroy(span, place.ty)?,
             Postblit(place) => self.postblit(span, Some(place.ty))?,
             SetLength(slice, _) => {

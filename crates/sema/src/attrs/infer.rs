@@ -115,15 +115,7 @@ impl Sema {
         if promised.is_empty() {
             return Ok(());
         }
-        if promised.intersects(self.func_state(func).violated.get() - Storage::SAFE) {
-            fail!(
-                self,
-                func.span,
-                "asm-breaks-attributes",
-                "the `asm` in `{}` must state the attributes that the function has",
-                func.name
-            );
-        }
+
         let kept = Effects::new(self, func, promised, Purpose::Enforce).of_body(func, body)?;
         if promised.contains(Storage::NOGC) && self.needs_closure(func)? {
             fail!(

@@ -121,7 +121,16 @@ impl Sema {
 
     /// What cannot be modified may be initialised only by code that runs once.
     pub(crate) fn check_initialization_site(&mut self, scope: Scope, target: Expr) -> Checked<()> {
-        if target.ty.is_mutable() || scope.module.is_runtime.get() {
+        if scope.module.is_runtime.get() {
+            return Ok(());
+        }
+        if let ExprKind::Field(Expr(&ExprData { kind: ExprKind::Var(this), .. }), field) = target.kind
+            && this.is(VarFlags::THIS)
+            && scope.chain().filter_map(Scope::jumps).any(|jumps| jumps.is_contract_of(this.owner()))
+        {
+            fail!(self, target.span, "not-mutable", "a contract cannot modify the field `{}`", field.name);
+        }
+        if target.ty.is_mutable() {
             return Ok(());
         }
         let Some(((constructor, var), body)) = self.initialized_variable(scope, target).zip(scope.body()) else {

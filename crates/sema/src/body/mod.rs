@@ -133,9 +133,12 @@ impl Sema {
         }
         let statement = self.check_scoped(scope, block)?;
         if state.has_failed.get() {
-            return Err(self.salvage(state, &Body { this, ..state.plain_body(params, statement) }));
+            return Err(self.salvage(scope, block, &Body { this, ..state.plain_body(params, statement) }));
         }
         self.resolve_labels(scope, &mut stmts)?;
+        if state.is_naked.get() && func_state.syntax.is_some_and(|syntax| !syntax.contracts.is_empty()) {
+            fail!(self, func.span, "bad-asm", "`{}` is `naked`, so it cannot have contracts", func.name);
+        }
         let (mut statement, named_result) = self.finish_returns(state, statement)?;
         if !scope.module.is_runtime.get() && state.labels.borrow().contains(&true) {
             self.check_skipped_declarations(statement)?;
@@ -214,7 +217,18 @@ impl Sema {
     }
 
     /// Reports what else is wrong with the statements that are valid in themselves.
-    fn salvage(&mut self, state: &'static BodyState, body: &Body) -> Reported {
+    fn salvage(&mut self, scope: Scope, syntax: &ast::Stmt, body: &Body) -> Reported {
+        let state = crate::stmt::body_of(scope);
+        let _ = self.resolve_labels(scope, &mut Vec::new());
+        let _ = self.check_skipped_declarations(body.statement);
+        if !state.outcome.is_inferred.get() {
+            let _ = self.check_postcondition(scope, state.func, body.params);
+            // No declaration could have kept control from reaching the end.
+            if matches!(syntax.kind, ast::StmtKind::Block(stmts) if stmts.iter().all(|stmt| matches!(stmt.kind, ast::StmtKind::Decl(_))))
+            {
+                let _ = self.check_end(scope, state, body.statement);
+            }
+        }
         if !state.outcome.is_inferred.get()
             && let Ok((statement, _)) = self.finish_returns(state, body.statement)
         {

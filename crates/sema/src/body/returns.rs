@@ -61,6 +61,14 @@ impl Sema {
         };
         let before = (outcome.ty.get(), outcome.is_ref.get());
         let own = value.map_or(self.m.void(), |value| value.ty);
+        if outcome.is_inferred.get() && matches!(own.kind, TypeKind::Tuple(_)) {
+            fail!(
+                self,
+                span,
+                "bad-return",
+                "a function cannot return a sequence; `std.typecons.tuple` makes one value of it"
+            );
+        }
         let ty = match outcome.ty.get() {
             Some(ty) if outcome.is_inferred.get() && ty != own => self.merged_result(scope, span, ty, value)?,
             known => known.unwrap_or(own),

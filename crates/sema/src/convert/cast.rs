@@ -107,6 +107,10 @@ impl Sema {
         if !self.can_reinterpret(expr, from, target)? {
             return Ok(None);
         }
+        if matches!((from.kind, target.kind), (TypeKind::Delegate(_), TypeKind::Pointer(_))) {
+            let text = "casting a delegate to a pointer is deprecated; take its `.ptr`".into();
+            self.warn(scope, martite_diagnostics::Severity::Deprecation, span, "deprecated", text);
+        }
         if !self.is_safe_cast(from, target)? {
             self.unsafe_operation(scope, span, "this cast")?;
         } else if self.reinterprets_fragile_bits(from, target)? {
@@ -149,7 +153,9 @@ impl Sema {
             (Struct(_) | Array(..) | Vector(_), Struct(_) | Array(..) | Vector(_)) => {
                 self.size_of(from)? == self.size_of(to)?
             }
+            (Array(own, _), Slice(element)) if self.size_of(element)? == 0 => self.size_of(own)? == 0,
             (Array(..), Slice(element)) => self.size_of(from)?.is_multiple_of(self.size_of(element)?),
+            (Slice(_), Array(..)) if matches!(expr.kind, ExprKind::ArrayLiteral(_)) => false,
             (Slice(element), Array(..)) => match self.known_length(expr) {
                 Some(length) => length.checked_mul(self.size_of(element)?) == Some(self.size_of(to)?),
                 None => false,

@@ -29,7 +29,8 @@ impl Sema {
     }
 
     fn accepts_as_much(&mut self, derived: &Param, base: &Param) -> bool {
-        let passing = Storage::REF | Storage::OUT | Storage::LAZY;
+        let by_choice = if self.m.options.previews.contains(Previews::IN) { Storage::IN } else { Storage::empty() };
+        let passing = Storage::REF | Storage::OUT | Storage::LAZY | by_choice;
         if derived.storage & passing != base.storage & passing {
             return false;
         }

@@ -286,7 +286,14 @@ impl Sema {
                 return self.convert_matched(scope, source, to);
             }
             match source.ty.aggregate().and_then(|_| self.alias_this(scope, source)) {
-                Some(next) if next.ty != expr.ty => source = next,
+                Some(next) if next.ty != expr.ty => {
+                    source
+                        .ty
+                        .aggregate()
+                        .into_iter()
+                        .for_each(|aggregate| self.note_alias_this(scope, expr.span, aggregate));
+                    source = next
+                }
                 _ => break,
             }
         }

@@ -34,6 +34,7 @@ impl Sema {
             context_field: Cell::default(),
             type_info: Facet::default(),
             alias_this: Cell::default(),
+            alias_this_origin: Cell::default(),
             disables_new: Cell::default(),
         };
         self.set_state(aggregate, State::Aggregate(self.m.alloc(state)));

@@ -56,7 +56,7 @@ impl Sema {
     }
 
     pub(crate) fn resolve_alias_target(&mut self, origin: Origin, syntax: &'static ast::Alias) -> Checked<Entity> {
-        let Origin { scope, attrs } = origin;
+        let (scope, attrs) = (origin.excusing_deprecated(), origin.attrs);
         let mut target_attrs = syntax.target_attrs;
         if !matches!(syntax.target, ast::TypeOrExpr::Type(ast::Type { kind: ast::TypeKind::Function(_), .. })) {
             // As in ldc2, `alias F = @safe void function();` is not `@safe`.
@@ -68,6 +68,12 @@ impl Sema {
             return self.to_entity(scope, syntax.span, operand);
         };
         let operand = self.resolve_attributed(scope.with(ScopeFlags::COMPILE_TIME), target, attrs)?;
+        if let (ast::TypeKind::Named(ast::TypeRoot::Traits(traits), []), Operand::Value(value)) = (target.kind, operand)
+            && !matches!(traits.name.as_str(), "getMember" | "child")
+            && is_constant(value)
+        {
+            fail!(self, target.span, "not-a-type", "an alias cannot stand for the value `{value}`; use `enum`");
+        }
         self.to_entity(scope, syntax.span, operand)
     }
 

@@ -280,7 +280,19 @@ impl Sema {
     fn apply_pragma(&mut self, scope: Scope, pragma: &'static ast::Pragma, extras: &mut Extras) -> Checked<()> {
         match pragma.name.as_str() {
             "inline" => extras.inline = self.pragma_integer(scope, pragma)?.map(|value| value != 0),
-            "mangle" => extras.mangled_name = Some(self.pragma_text(scope, pragma)?),
+            "mangle" => {
+                let is_wide = matches!(pragma.args, [ast::TypeOrExpr::Expr(text)] if self.attempt(|sema| sema.check_expr(scope, text)).and_then(|it| it.ty.element()).is_some_and(|unit| unit.is(Basic::Wchar) || unit.is(Basic::Dchar)));
+                let name = self.pragma_text(scope, pragma)?;
+                if is_wide || name.is_empty() || name.contains('\0') {
+                    fail!(
+                        self,
+                        pragma.span,
+                        "bad-pragma",
+                        "a symbol's name is a `string` that is not empty and has no NUL"
+                    );
+                }
+                extras.mangled_name = Some(name);
+            }
             "crt_constructor" | "LDC_global_crt_ctor" => {
                 extras.crt_constructor = Some(self.pragma_priority(scope, pragma)?)
             }

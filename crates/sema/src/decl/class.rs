@@ -351,33 +351,34 @@ impl Sema {
     /// The rules that only a class which is checked in full is held to.
     pub(crate) fn check_class(&mut self, class: Aggregate) -> Checked<()> {
         let shape = self.shape_of(class)?;
+        let mut outcome = Ok(());
         for table in shape.interface_tables.iter().filter(|_| !shape.is_abstract) {
             let wanted = self.shape_of(table.interface)?.vtable;
             if let Some((Some(missing), _)) =
                 wanted.iter().zip(table.methods).find(|pair| pair.0.is_some() && pair.1.is_none())
             {
-                fail!(
+                outcome = Err(error!(
                     self,
                     class.span,
                     "unimplemented-method",
                     "`{}` does not implement `{}`",
                     class.name,
                     Symbol::from(*missing).qualified()
-                );
+                ));
+                break;
             }
         }
         for method in self.declared_members(class.into())?.into_iter().filter_map(Symbol::as_func) {
             let is_written_on_it = method.has(Storage::OVERRIDE) && self.is_virtual(method);
             if is_written_on_it && self.overridden_functions(method)?.is_empty() {
-                fail!(self, method.span, "overrides-nothing", "`{}` overrides no method", method.name);
+                outcome = Err(error!(self, method.span, "overrides-nothing", "`{}` overrides no method", method.name));
             }
         }
-        Ok(())
+        outcome
     }
 }
-
 /// C++ takes a method that differs in `const`, on `this` or in a parameter, for an overload.
-fn overrides_in_cpp(model: &Model, method: Func, inherited: Func) -> bool {
+pub(crate) fn overrides_in_cpp(model: &Model, method: Func, inherited: Func) -> bool {
     let (own, theirs) = (method.signature(), inherited.signature());
     own.this == theirs.this
         && own

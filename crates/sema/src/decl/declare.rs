@@ -76,6 +76,16 @@ impl Sema {
             }
             ast::DeclKind::Function(function) => self.new_declared_function(origin, function).into(),
             ast::DeclKind::Aggregate(&ast::Aggregate { name: None, kind, members, .. }) => {
+                if matches!(past_mixins(scope.owner), Symbol::Func(_) | Symbol::Module(_))
+                    && !scope.module.is_runtime.get()
+                {
+                    error!(
+                        self,
+                        decl.span,
+                        "misplaced-declaration",
+                        "a struct or a union with no name can only be a member of another"
+                    );
+                }
                 let mut inner = Vec::new();
                 let rest = super::attributes::Rest { align: None, ..*origin.attrs.rest };
                 let attrs = Attrs { rest: self.m.alloc(rest), ..origin.attrs };
@@ -107,6 +117,9 @@ impl Sema {
                 if !matches!(conditional.condition, ast::Condition::StaticIf(_)) =>
             {
                 let holds = self.check_condition(scope, decl.span, conditional.condition) == Ok(true);
+                if !holds {
+                    self.note_unset_condition(scope, decl.span, conditional.condition);
+                }
                 return self.declare_all(origin, if holds { conditional.then } else { conditional.otherwise }, items);
             }
             ast::DeclKind::Conditional(_)
@@ -116,19 +129,19 @@ impl Sema {
             | ast::DeclKind::AliasAssign(_) => {
                 return items.push(Item::Block(self.m.alloc(Block { origin, decl, items: Facet::default() })));
             }
-            ast::DeclKind::SetVersion(name) => return self.module_state(scope.module).versions.borrow_mut().push(name),
-            ast::DeclKind::SetDebug(name) => {
-                return self.module_state(scope.module).debug_identifiers.borrow_mut().push(name);
+            ast::DeclKind::SetVersion(_) | ast::DeclKind::SetDebug(_) => {
+                return self.declare_condition_name(scope, decl);
             }
             ast::DeclKind::AliasThis(_) | ast::DeclKind::DisableNew => {
-                return self.declare_aggregate_trait(scope, decl);
+                return self.declare_aggregate_trait(origin, decl);
             }
         };
         self.enter(scope, symbol);
         items.push(Item::Symbol(symbol));
     }
 
-    fn declare_aggregate_trait(&mut self, scope: Scope, decl: &'static ast::Decl) {
+    fn declare_aggregate_trait(&mut self, origin: Origin, decl: &'static ast::Decl) {
+        let scope = origin.scope;
         let Symbol::Aggregate(aggregate) = past_mixins(scope.owner) else {
             error!(self, decl.span, "misplaced-declaration", "this can only be a member of a struct or a class");
             return;
@@ -140,7 +153,7 @@ impl Sema {
             {
                 error!(self, decl.span, "duplicate-alias-this", "`{}` can have only one `alias this`", aggregate.name);
             }
-            ast::DeclKind::AliasThis(_) => {}
+            ast::DeclKind::AliasThis(_) => state.alias_this_origin.set(Some((decl.span, origin))),
             _ => state.disables_new.set(true),
         }
     }

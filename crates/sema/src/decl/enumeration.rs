@@ -69,7 +69,11 @@ impl Sema {
             return self.c_enum_base(declaration);
         }
         if let Some(base) = state.syntax.base {
-            return self.resolve_type(state.origin.scope, base).map(Some);
+            let ty = self.resolve_type(state.origin.scope, base)?;
+            if ty.is_void() {
+                fail!(self, base.span, "bad-enum-base", "an enum cannot have the base type `void`");
+            }
+            return Ok(Some(ty));
         }
         let Some(members) = state.syntax.members else { return Ok(None) };
         let Some(first) = members.first() else {
@@ -134,8 +138,46 @@ impl Sema {
                 self.convert(scope, value, if matches!(value.ty.kind, TypeKind::Null) { base.base() } else { base })?
             }
             (None, None) => {
+                if base.as_struct().is_some()
+                    && !scope.module.is_runtime.get()
+                    && self
+                        .attempt(|sema| {
+                            sema.initialize(
+                                scope.without(ScopeFlags::COMPILE_TIME),
+                                sema.int_expr(span, sema.m.int(), 0),
+                                base,
+                            )
+                        })
+                        .is_none()
+                {
+                    fail!(
+                        self,
+                        span,
+                        "missing-initializer",
+                        "`{}` needs a value, because a `{base}` has no zero to start from",
+                        var.name
+                    );
+                }
                 let zero = self.int_expr(span, self.m.int(), 0);
                 self.cast(scope, span, zero, base)?
+            }
+            (None, Some(_))
+                if base.as_enum().is_some_and(|own| !own.name.as_str().starts_with("__c_"))
+                    && matches!(
+                        state.syntax,
+                        VarSyntax::EnumMember {
+                            of: ast::Enum { base: Some(_), .. } | ast::Enum { name: Some(_), .. },
+                            ..
+                        }
+                    ) =>
+            {
+                fail!(
+                    self,
+                    span,
+                    "missing-initializer",
+                    "`{}` needs a value, because its base type `{base}` is an enum",
+                    var.name
+                )
             }
             (None, Some(previous)) => {
                 let last = self.previous_value(previous)?;
@@ -146,7 +188,19 @@ impl Sema {
                 {
                     fail!(self, span, "enum-overflow", "`{}` would come after the largest `{base}`", var.name);
                 }
+                if base.as_struct().is_some() {
+                    self.check_room_after(scope, var, last)?;
+                }
                 let next = self.binary(scope, span, ast::BinaryOp::Add, last, self.int_expr(span, self.m.int(), 1))?;
+                if base.is_floating() && self.evaluate(next)?.is_same_constant(last) {
+                    fail!(
+                        self,
+                        span,
+                        "enum-overflow",
+                        "a `{base}` is too coarse to give `{}` a value of its own",
+                        var.name
+                    );
+                }
                 self.cast(scope, span, next, base)?
             }
         };
@@ -173,5 +227,21 @@ impl Sema {
             last = self.value_of_variable(var)?;
         }
         Ok(last.expect("an enum member has a value"))
+    }
+
+    /// A struct says with its `max` where counting must stop.
+    fn check_room_after(&mut self, scope: Scope, var: Var, last: Expr) -> Checked<()> {
+        let (span, name, mark) = (var.span, self.name("max"), self.log.mark());
+        let is_last = self
+            .member(scope, span, Operand::Type(last.ty), name)
+            .and_then(|max| self.to_value(scope, span, max))
+            .and_then(|max| self.binary(scope, span, ast::BinaryOp::Equal, last, max));
+        if let Some(Symbol::Enum(declaration)) = var.parent {
+            self.blame(mark, declaration.span);
+        }
+        if self.evaluate(is_last?)?.as_int() == Some(1) {
+            fail!(self, span, "enum-overflow", "`{}` would come after the largest `{}`", var.name, last.ty);
+        }
+        Ok(())
     }
 }

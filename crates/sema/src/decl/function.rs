@@ -239,6 +239,11 @@ impl Sema {
     /// Checks that `scope` may call `func` or take its address, and gives its type.
     pub(crate) fn use_function(&mut self, scope: Scope, span: Span, func: Func) -> Checked<Type> {
         self.check_usable(scope, span, func.into())?;
+        if let Some(Symbol::Instance(instance)) = func.parent
+            && instance.template.has(Storage::DEPRECATED)
+        {
+            self.check_usable(scope, span, instance.template.into())?;
+        }
         let ty = self.signature_type(func)?;
         if func.has_body
             && (func.instance().is_some()

@@ -9,7 +9,7 @@ impl Sema {
             fail!(self, init.span(), "cannot-infer", "this initialiser needs a type to be written")
         };
         let value = self.check_expr(scope, expr)?;
-        self.settle(value)
+        self.settle_alone(value)
     }
 
     pub(super) fn check_initializer(&mut self, scope: Scope, init: ast::Initializer, ty: Type) -> Checked<Expr> {
@@ -128,13 +128,14 @@ impl Sema {
         aggregate: Aggregate,
         ty: Type,
     ) -> Checked<Expr> {
+        let copiers =
+            if scope.module.is_runtime.get() { &[][..] } else { &self.special_members(aggregate)?.copy_constructors };
         let is_regular = |member: &Symbol| {
-            member.as_func().is_some_and(|func| func.kind == FuncKind::Constructor && !func.has(Storage::DISABLE))
+            member.as_func().is_some_and(|func| {
+                func.kind == FuncKind::Constructor && !func.has(Storage::DISABLE) && !copiers.contains(&func)
+            })
         };
-        if !scope.module.is_runtime.get()
-            && self.declared_members(aggregate.into())?.iter().any(is_regular)
-            && self.special_members(aggregate)?.copy_constructors.is_empty()
-        {
+        if !scope.module.is_runtime.get() && self.declared_members(aggregate.into())?.iter().any(is_regular) {
             fail!(
                 self,
                 init.span,
@@ -146,6 +147,11 @@ impl Sema {
         let mut values = vec![None; fields.len()];
         let mut next = 0;
         for &(name, value) in init.fields {
+            if let Some(Entity::Symbol(named)) =
+                name.map(|name| self.find_declared(aggregate.into(), name)).transpose()?.flatten()
+            {
+                self.check_usable(scope, value.span(), named)?;
+            }
             let index = self.next_field(value.span(), aggregate, name, &mut next)?;
             let field_type = self.m.qualify(fields[index].ty(), ty.qualifiers);
             if values[index].replace(self.check_initializer(scope, value, field_type)?).is_some() {
@@ -225,6 +231,11 @@ impl Sema {
                         let value = self.convert(scope, value, slice)?;
                         return Ok(self.m.expr(span, ty, value.kind));
                     }
+                    if let Some((given, wanted)) =
+                        self.known_length(value).zip(ty.array_length()).filter(|(given, wanted)| given != wanted)
+                    {
+                        fail!(self, span, "array-length-mismatch", "{given} elements cannot initialise {wanted}");
+                    }
                     let source = value.ty.element().expect("it is a slice");
                     if self.type_converts(source, element) >= Match::Const && !matches!(value.kind, ExprKind::String(_))
                     {
@@ -248,7 +259,9 @@ impl Sema {
                     && self.expr_converts(scope, value, ty) == Match::None =>
             {
                 if self.find_declared(aggregate.into(), self.names.constructor)?.is_some()
-                    || self.find_declared(aggregate.into(), self.names.op_call)?.is_some()
+                    || self
+                        .find_member(aggregate.into(), self.names.op_call)?
+                        .map_or(Ok(false), |op_call| self.has_static_overload(op_call))?
                 {
                     let built = self.construct(scope, span, ty, &[value])?;
                     return self.pass_value(scope, built, ty);

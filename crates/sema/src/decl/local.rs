@@ -54,33 +54,35 @@ impl Sema {
     }
 
     fn define_items(&mut self, scope: Scope, items: &[Item], out: &mut Vec<Stmt>) -> Checked<()> {
+        items.iter().map(|&item| self.define_item(scope, item, out)).fold(Ok(()), Result::and)
+    }
+
+    fn define_item(&mut self, scope: Scope, item: Item, out: &mut Vec<Stmt>) -> Checked<()> {
         let is_runtime = scope.module.is_runtime.get();
-        for &item in items {
-            if let Item::Symbol(symbol @ (Symbol::Aggregate(_) | Symbol::Func(_))) = item
-                && self.is_exposed(symbol)
-            {
-                self.module_state(scope.module).exposed_locals.borrow_mut().push(symbol);
+        if let Item::Symbol(symbol @ (Symbol::Aggregate(_) | Symbol::Func(_))) = item
+            && self.is_exposed(symbol)
+        {
+            self.module_state(scope.module).exposed_locals.borrow_mut().push(symbol);
+        }
+        match item {
+            Item::Block(block) => self.define_items(scope, block.items.get().unwrap_or_default(), out)?,
+            Item::Group(group) => self.define_items(scope, group.items, out)?,
+            Item::Symbol(Symbol::Var(var)) => self.define_local(var, out)?,
+            Item::Symbol(Symbol::Instance(mixin)) => {
+                let inner = self.instance_state(mixin).scope.get().and_then(Scope::members);
+                self.define_items(scope, inner.map_or(&[], |members| members.items()), out)?;
             }
-            match item {
-                Item::Block(block) => self.define_items(scope, block.items.get().unwrap_or_default(), out)?,
-                Item::Group(group) => self.define_items(scope, group.items, out)?,
-                Item::Symbol(Symbol::Var(var)) => self.define_local(var, out)?,
-                Item::Symbol(Symbol::Instance(mixin)) => {
-                    let inner = self.instance_state(mixin).scope.get().and_then(Scope::members);
-                    self.define_items(scope, inner.map_or(&[], |members| members.items()), out)?;
-                }
-                // A nested function sees only what is declared before it, so it is checked here.
-                Item::Symbol(Symbol::Func(func)) if func.kind == FuncKind::Plain => {
-                    self.declared_signature(func)?;
-                    self.check_rules(func.into())?;
-                    self.function_body(func)?;
-                    self.pending.push(Need::Body(func));
-                }
-                Item::Symbol(Symbol::Aggregate(aggregate)) => self.define_local_aggregate(aggregate, is_runtime)?,
-                Item::Import(_) if is_runtime => {}
-                Item::Symbol(_) if is_trusted(scope) => {}
-                _ => self.check_item(item, Thoroughness::Full)?,
+            // A nested function sees only what is declared before it, so it is checked here.
+            Item::Symbol(Symbol::Func(func)) if func.kind == FuncKind::Plain => {
+                self.declared_signature(func)?;
+                self.check_rules(func.into())?;
+                self.function_body(func)?;
+                self.pending.push(Need::Body(func));
             }
+            Item::Symbol(Symbol::Aggregate(aggregate)) => self.define_local_aggregate(aggregate, is_runtime)?,
+            Item::Import(_) if is_runtime => {}
+            Item::Symbol(_) if is_trusted(scope) => {}
+            _ => self.check_item(item, Thoroughness::Full)?,
         }
         Ok(())
     }
@@ -152,7 +154,7 @@ impl Sema {
             return if is_trusted(state.origin.scope) && var.kind == VarKind::Global {
                 Ok(())
             } else {
-                self.check_variable(var)
+                self.check_variable(var).and_then(|()| self.check_rules(var.into()))
             };
         }
         if !var.is_reference() {
@@ -240,6 +242,15 @@ impl Sema {
             fail!(self, binding.span, "bad-variable-type", "a variable cannot have the type `void`");
         }
         let var = self.new_local(scope, binding.span, binding.name, ty, storage);
+        if binding.storage.contains(ast::StorageClasses::INOUT) && !crate::rules::is_in_inout_function(var) {
+            error!(
+                self,
+                binding.span,
+                "misplaced-inout",
+                "`{}` can be `inout` only in a function that has an `inout` parameter",
+                var.name
+            );
+        }
         let value = if var.is_reference() {
             self.bind_reference(scope, value, ty)?
         } else {
@@ -288,15 +299,30 @@ impl Sema {
         if !is_variable || scope.module.is_runtime.get() || name.as_str().starts_with("__") {
             return Ok(());
         }
-        let outer = scope
-            .home()
-            .chain()
-            .skip(1)
-            .take_while(|level| level.function == scope.function && level.owner == scope.owner);
+        let host = |level: Scope| level.body().map(|body| body.host().func);
+        let is_apart = |level: &Scope| level.function != scope.function;
+        let outer = scope.home().chain().skip(1).take_while(|level| {
+            if is_apart(level) {
+                host(*level) == host(scope) && host(scope).is_some()
+            } else {
+                level.owner == scope.owner
+            }
+        });
         for level in outer.filter(|level| matches!(level.kind, ScopeKind::Local)) {
-            if let Some(Entity::Symbol(Symbol::Var(other))) = level.table.borrow().get(self.m, name)
+            let found = level.table.borrow().get(self.m, name);
+            if let Some(Entity::Symbol(Symbol::Var(other))) = found
                 && other.name == name
             {
+                if is_apart(&level) {
+                    self.warn(
+                        scope,
+                        martite_diagnostics::Severity::Deprecation,
+                        span,
+                        "shadowed-variable",
+                        format!("`{name}` hides a variable of this function"),
+                    );
+                    break;
+                }
                 return Err(self.report_lazily(move || {
                     Diagnostic::error(span, "shadowed-variable", format!("`{name}` hides a variable of this function"))
                         .with_note(other.span, "that variable is declared here")

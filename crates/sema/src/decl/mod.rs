@@ -3,7 +3,7 @@
 mod aggregate;
 pub(crate) mod alias;
 pub(crate) mod attributes;
-mod class;
+pub(crate) mod class;
 mod declare;
 mod enumeration;
 mod function;
@@ -15,6 +15,7 @@ pub(crate) mod signature;
 mod special;
 mod type_info;
 mod variable;
+mod version;
 
 use crate::prelude::*;
 

@@ -63,8 +63,11 @@ impl Sema {
             by_reference,
             this: aggregate.map(Aggregate::ty),
         };
-        let ResolvedSignature { mut signature, sequence_lengths } =
-            self.resolve_signature(scope.without(ScopeFlags::all()), &syntax.signature, context)?;
+        let ResolvedSignature { mut signature, sequence_lengths } = self.resolve_signature(
+            Origin { scope: scope.without(ScopeFlags::all()), attrs }.excusing_deprecated(),
+            &syntax.signature,
+            context,
+        )?;
         signature.this = qualifiers;
         match (func.kind, this) {
             (FuncKind::Plain | FuncKind::Literal, _) => {}
@@ -199,6 +202,16 @@ impl Sema {
         for (index, element) in (0..).zip(elements) {
             let mut param =
                 Param { ty: self.m.qualify(element.ty, qualifiers), storage: element.written_storage(), ..*element };
+            let passing = Storage::REF | Storage::OUT | Storage::LAZY;
+            let (own, given) = (storage_of(written_storage) & passing, element.storage & passing);
+            if !own.is_empty() && !given.is_empty() && own != given {
+                fail!(
+                    self,
+                    written.span,
+                    "bad-parameter",
+                    "this parameter is passed in two ways: as written, and as its sequence says"
+                );
+            }
             param.storage |= storage_of(written_storage) & Storage::PARAMETER;
             if written_storage.contains(Written::AUTO | Written::REF) && by_reference >> params.len().min(63) & 1 == 0 {
                 param.storage -= Storage::REF;

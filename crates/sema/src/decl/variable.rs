@@ -66,7 +66,7 @@ impl Sema {
         state: &'static VarState,
         syntax: &'static ast::Variable,
     ) -> Checked<Type> {
-        let Origin { scope, attrs } = state.origin;
+        let (scope, attrs) = (state.origin.excusing_deprecated(), state.origin.attrs);
         let ty = match (syntax.ty, syntax.init) {
             (Some(ty), _) => {
                 let operand = self.resolve_attributed(scope, ty, attrs)?;
@@ -79,7 +79,10 @@ impl Sema {
                 } else {
                     ScopeFlags::CONDITION
                 };
-                let value = self.infer_initializer(self.initializer_scope(var, state).with(flags), init)?;
+                let mark = self.log.mark();
+                let value = self
+                    .infer_initializer(self.initializer_scope(var, state).with(flags), init)
+                    .inspect_err(|_| self.blame(mark, init.span()))?;
                 state.inferred_from.set(Some(value));
                 value.ty
             }
@@ -165,6 +168,15 @@ impl Sema {
                 _ if var.is(VarFlags::DYNAMIC) => sema.defer_initializer(var, value),
                 Some(value) if var.kind != VarKind::Local => {
                     sema.check_initializer_calls(sema.initializer_scope(var, state), value)?;
+                    if var.kind == VarKind::Global
+                        && matches!(value.kind, ExprKind::Copy(source) if source.is_lvalue())
+                        && sema.special_of(value.ty)?.is_some_and(|special| special.postblit.is_some())
+                    {
+                        error!(
+                            sema,
+                            value.span, "not-constant", "the initialiser of a static variable cannot run a postblit"
+                        );
+                    }
                     let constant = sema.evaluate(value)?;
                     let is_per_thread =
                         &mut |part: Expr| matches!(part.kind, ExprKind::Var(global) if global.is_thread_local());

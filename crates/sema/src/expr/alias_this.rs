@@ -22,6 +22,12 @@ impl Sema {
         let inner = self.attempt(|sema| sema.forwarding_target(scope, span, subject, aggregate, name));
         let result = inner.map(|inner| next(self, inner)).transpose();
         self.alias_this_stack.pop();
+        if matches!(result, Ok(Some(_)))
+            && !scope.is(ScopeFlags::UNEVALUATED)
+            && self.aggregate_state(aggregate).alias_this_origin.get().is_some()
+        {
+            self.note_alias_this(scope, span, aggregate);
+        }
         result
     }
 

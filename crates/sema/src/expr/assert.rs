@@ -10,6 +10,7 @@ impl Sema {
         condition: &'static ast::Expr,
         message: Option<&'static ast::Expr>,
     ) -> Checked<Expr> {
+        self.check_asserted_syntax(scope, condition)?;
         let wants_values = self.m.options.check_action == CheckAction::Context
             && !scope.module.is_runtime.get()
             && scope.function.is_some();
@@ -33,9 +34,6 @@ impl Sema {
 
     /// Asserting an object, or a pointer to a struct, runs its invariant too.
     fn asserted_condition(&mut self, scope: Scope, syntax: &'static ast::Expr) -> Checked<Expr> {
-        if let ast::ExprKind::Assign(..) = syntax.kind {
-            return self.check_test(scope, syntax);
-        }
         let value = self.check_inspected(scope, syntax)?;
         let has_invariant = match (value.ty.as_class(), value.ty.pointee().and_then(Type::as_struct)) {
             _ if matches!(value.kind, ExprKind::Null) => false,
@@ -174,5 +172,23 @@ impl Sema {
             steps = Some(self.after(steps, self.direct_call(span, func, Some(this), arguments)));
         }
         Ok(self.after(steps, object))
+    }
+
+    pub(crate) fn check_asserted_syntax(&mut self, scope: Scope, condition: &'static ast::Expr) -> Checked<()> {
+        match condition.kind {
+            ast::ExprKind::Assign(..) => self.check_test(scope, condition).map(drop),
+            ast::ExprKind::String(_) => {
+                let text = "a string literal is always true; to fail with a message, write `assert(0, message)`".into();
+                self.warn(
+                    scope,
+                    martite_diagnostics::Severity::Deprecation,
+                    condition.span,
+                    "constant-condition",
+                    text,
+                );
+                Ok(())
+            }
+            _ => Ok(()),
+        }
     }
 }

@@ -50,7 +50,12 @@ impl Sema {
             ast::ExprKind::Member(..) if is_inspected => sema.check_inspected(scope, operand),
             _ => sema.check_binary_operand(scope, operand),
         };
-        let left = check(self, scope, left)?;
+        let left = match check(self, scope, left) {
+            Err(_) if !is_logical => {
+                return self.both(Err::<(), _>(Reported), |sema| check(sema, scope, right)).map(|both| both.1);
+            }
+            left => left?,
+        };
         let left = if is_logical { self.to_bool(scope, left)? } else { left };
         if is_logical && left.as_int() == Some((op == Op::OrOr).into()) {
             if scope.is(ScopeFlags::CONDITION) {
@@ -263,7 +268,15 @@ impl Sema {
     ) -> Checked<Option<Expr>> {
         let difference = self.m.ptrdiff_t();
         let (prefix, pointer, offset) = match (op, left.ty.pointee(), right.ty.pointee()) {
-            (BinaryOp::Subtract, Some(_), Some(_)) => {
+            (BinaryOp::Subtract, Some(own), Some(_)) if own.is_function() => return Ok(None),
+            (BinaryOp::Subtract, Some(own), Some(other)) => {
+                if self.m.deeply_unqualified(own) != self.m.deeply_unqualified(other) {
+                    let text = format!(
+                        "a `{}` and a `{}` count in different units, so their difference means little",
+                        left.ty, right.ty
+                    );
+                    self.warn(scope, martite_diagnostics::Severity::Deprecation, span, "incompatible-types", text);
+                }
                 let [left, right] =
                     [left, right].map(|pointer| self.coerce(pointer, self.m.deeply_unqualified(pointer.ty)));
                 let Some((left, right)) = self.common_type(scope, left, right) else { return Ok(None) };

@@ -74,6 +74,21 @@ impl Sema {
         if let Some(result) = self.compare_sequences(scope, span, op, left, right)? {
             return Ok(result);
         }
+        if let Some((own, other)) = left.ty.as_enum().zip(right.ty.as_enum())
+            && own != other
+            && left.ty.is_integral()
+            && ![own, other].iter().any(|it| it.name.as_str().starts_with("__c_"))
+            && self.direct_type_match(left.ty, right.ty).max(self.direct_type_match(right.ty, left.ty)) == Match::None
+        {
+            fail!(
+                self,
+                span,
+                "incompatible-types",
+                "`{}` and `{}` are different enums, so they cannot be compared",
+                left.ty,
+                right.ty
+            );
+        }
         let equal = if left.ty.aggregate().is_some() || right.ty.aggregate().is_some() {
             self.aggregate_equality(scope, span, left, right)?
         } else if is_array_beside(left, right) && is_array_beside(right, left) {

@@ -194,6 +194,7 @@ impl Sema {
             && !value.ty.is(Basic::Char)
             && value.ty.basic() != element.basic();
         let (value, piece) = if is_array {
+            self.check_void_copy(span, element, value)?;
             self.use_copier(
                 scope,
                 span,

@@ -326,7 +326,7 @@ impl Sema {
                 self.unsafe_operation(scope, span, "slicing a pointer")?;
                 (base, element)
             }
-            TypeKind::Vector(array) => {
+            TypeKind::Vector(array) if base.is_lvalue() || scope.is(ScopeFlags::COMPILE_TIME) || is_constant(base) => {
                 return self.slice(
                     scope,
                     span,

@@ -37,7 +37,16 @@ impl Sema {
             Basic::Double => value.to_f64().is_finite(),
             _ => true,
         };
+        let mantissa =
+            digits.split(if digits.contains(['x', 'X']) { ['p', 'P'] } else { ['e', 'E'] }).next().unwrap_or_default();
+        let vanishes = |value: &Real| {
+            mantissa.contains(|digit: char| digit.is_ascii_hexdigit() && digit != '0')
+                && if basic.component() == Basic::Float { value.to_f32() == 0.0 } else { value.to_f64() == 0.0 }
+        };
         match Real::parse(digits).filter(fits) {
+            Some(value) if basic.component() != Basic::Real && vanishes(&value) => {
+                fail!(self, span, "number-too-small", "`{digits}` is too small for a `{}`", basic.keyword())
+            }
             Some(value) => Ok(self.float_expr(span, self.m.basic(basic), value)),
             None => fail!(self, span, "number-too-large", "`{digits}` is too large for a `{}`", basic.keyword()),
         }
@@ -214,6 +223,14 @@ impl Sema {
 
     /// Of a class object it is the dynamic type. Any other value is evaluated only for its effects.
     fn check_typeid(&mut self, scope: Scope, span: Span, syntax: ast::TypeOrExpr) -> Checked<Expr> {
+        if self.m.options.better_c
+            && scope.function.is_some_and(|func| func.instance().is_none() && func.kind == FuncKind::Plain)
+            && !scope.is(ScopeFlags::NOT_RUN)
+            && !scope.module.is_runtime.get()
+            && !scope.is_compile_time_branch()
+        {
+            fail!(self, span, "needs-runtime", "`typeid` needs the runtime, which `-betterC` leaves out");
+        }
         let operand = self.resolve_operand(scope, syntax)?;
         let is_type = |entity: &Entity| entity.as_type().is_some();
         if matches!(operand, Operand::Type(_))

@@ -33,7 +33,21 @@ impl Sema {
             let text = self.unfolded_spelling(scope, written)?;
             return Ok(Operand::Value(self.string_expr(ident.span, &text)));
         }
-        self.check_member(scope, operand, ident)
+        let member = self.check_member(scope, operand, ident)?;
+        if let (Operand::Symbol(outer @ Symbol::Module(_)), Operand::Symbol(Symbol::Module(inner))) = (operand, member)
+            && inner.parent == Some(outer)
+            && !scope.module.is_runtime.get()
+            && !self.is_package_in_reach(scope, inner)?
+        {
+            fail!(
+                self,
+                ident.span,
+                "undefined-name",
+                "`{0}` is not imported here; add `static import {0};`",
+                inner.qualified_name()
+            );
+        }
+        Ok(member)
     }
 
     /// The left side of a dot.
@@ -159,7 +173,24 @@ impl Sema {
         {
             return Ok(Access::Ufcs(value, target));
         }
+        self.explain_dispatch(scope, span, operand, name)?;
         Err(self.no_such_member(span, operand, name))
+    }
+
+    /// An `opDispatch` that would have taken the name, had it compiled, shows its own error.
+    fn explain_dispatch(&mut self, scope: Scope, span: Span, operand: Operand, name: Name) -> Checked<()> {
+        let Operand::Value(value) = operand else { return Ok(()) };
+        let Some(aggregate) = value.ty.aggregate().filter(|_| !self.is_speculating()) else { return Ok(()) };
+        let Some(Entity::Symbol(Symbol::Template(dispatcher))) =
+            self.find_declared(aggregate.into(), self.names.op_dispatch)?
+        else {
+            return Ok(());
+        };
+        let (arguments, mark) = ([Entity::value(self.string_expr(span, name.as_str()))], self.pending.len());
+        if self.attempt(|sema| sema.try_instance(scope, span, dispatcher, &arguments)).flatten().is_some() {
+            self.instantiate_explicitly(scope, span, dispatcher.into(), &arguments)?;
+        }
+        self.verify_pending(mark)
     }
 
     fn no_such_member(&mut self, span: Span, operand: Operand, name: Name) -> Reported {
@@ -287,6 +318,7 @@ impl Sema {
             },
             Operand::Symbol(Symbol::Module(module)) => {
                 let entity = self.module_member(Some(scope.module), span, module, name)?;
+
                 self.visible_member(scope, span, entity)
             }
             Operand::Symbol(symbol) => {
@@ -375,9 +407,6 @@ impl Sema {
                         self.m.collect(fields.into_iter().map(|field| Entity::Symbol(field.into()))),
                     )));
                 }
-            }
-            if let Some(base) = aggregate.lineage().find(|class| class.name == name && class.is_reference()) {
-                return Ok(Some(Operand::Type(base.ty())));
             }
         }
         if text == "stringof" {

@@ -158,7 +158,9 @@ impl Sema {
                 fail!(self, target.span, "not-mutable", "a contract cannot modify the parameter `{target}`");
             }
         }
-        if !target.is_lvalue() && !is_part_of_temporary {
+        let is_in_literal =
+            matches!(target.kind, ExprKind::AssocIndex(Expr(ExprData { kind: ExprKind::AssocLiteral(_), .. }), _));
+        if !target.is_lvalue() && !is_part_of_temporary || is_in_literal || target.ty.is_function() {
             fail!(self, target.span, "not-an-lvalue", "`{target}` cannot be modified, because it is not an lvalue");
         }
         if !target.ty.is_mutable() && self.initialized_variable(scope, target).is_none() {
@@ -234,5 +236,25 @@ impl Sema {
             self.func_state(constructor).initialized_fields.borrow_mut().push(field);
         }
         Ok(())
+    }
+
+    /// As `settle`, where the value must have one meaning.
+    pub(crate) fn settle_alone(&mut self, value: Expr) -> Checked<Expr> {
+        if let ExprKind::Unresolved(&(symbol @ Symbol::Overloads(_), None)) = value.kind {
+            let functions: Vec<Func> = self.overloads(symbol)?.into_iter().filter_map(Symbol::as_func).collect();
+            if functions.iter().filter(|func| func.has_body).count() > 1
+                || functions.len() > 1
+                    && functions.iter().all(|func| !func.has_body && func.linkage.get() == Linkage::D)
+            {
+                fail!(
+                    self,
+                    value.span,
+                    "cannot-infer",
+                    "`{}` is overloaded, and nothing here says which one is meant",
+                    symbol.name
+                );
+            }
+        }
+        self.settle(value)
     }
 }

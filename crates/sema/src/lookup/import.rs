@@ -176,4 +176,37 @@ impl Sema {
         self.search_imports(scope, viewer != Some(module), &mut search)?;
         Ok(self.merge_candidates(span, name, &search.found)?.or(own))
     }
+
+    /// Whether code can name `package` in full: an import in scope, or one that such an import makes public, leads through it.
+    pub(crate) fn is_package_in_reach(&mut self, scope: Scope, package: Module) -> Checked<bool> {
+        let mut waiting: Vec<(Scope, bool)> = scope.chain().map(|level| (level, false)).collect();
+        let leads_through =
+            |module: Module| module == package || module.ancestors().any(|outer| outer == package.into());
+        let mut seen = FxHashSet::default();
+        while let Some((level, is_outside)) = waiting.pop() {
+            if let Some(members) = level.members() {
+                self.expand_imports(level, members, is_outside)?;
+            }
+            if let Symbol::Aggregate(class) = level.owner {
+                waiting.extend(class.lineage().skip(1).filter_map(|base| {
+                    Some((self.aggregate_state(base).scope.get().filter(|_| seen.insert(base.id))?, false))
+                }));
+            }
+            let mixins = level.table.borrow().extra.as_ref().map(|extra| extra.mixins.clone()).unwrap_or_default();
+            for mixin in mixins {
+                waiting.extend(self.member_scope(mixin)?.map(|inner| (inner, is_outside)));
+            }
+            let imports = (0..).map_while(|index| import_at(level, index));
+            let visible: Vec<Import> = imports
+                .filter(|it| !is_outside || self.is_visible_from(Some(scope.module), level.module, it.visibility))
+                .collect();
+            if leads_through(level.module) || visible.iter().any(|import| leads_through(import.module)) {
+                return Ok(true);
+            }
+            for import in visible.into_iter().filter(|import| seen.insert(import.module.id)) {
+                waiting.insert(0, (self.module_scope(import.module)?, true));
+            }
+        }
+        Ok(false)
+    }
 }

@@ -35,6 +35,9 @@ impl Sema {
                 && level.table.borrow().get(self.m, name).is_none()
                 && let Some(member) = self.with_member(scope, span, subject, name)?
             {
+                if matches!(subject, Operand::Value(_)) {
+                    self.check_with_shadowing(level, span, name)?;
+                }
                 return Ok(Some(member));
             }
             if let Some(entity) = self
@@ -107,7 +110,11 @@ impl Sema {
             Operand::Sequence(_) => None,
         };
         match owner {
-            Some(owner) if self.find_declared(owner, name)?.is_some() => {
+            Some(owner)
+                if self.find_declared(owner, name)?.is_some_and(
+                    |member| !matches!(member, Entity::Symbol(symbol) if !self.is_visible(scope, symbol)),
+                ) =>
+            {
                 let subject = match subject {
                     // Nested code captures the subject.
                     Operand::Value(Expr(&ExprData { kind: ExprKind::Var(var), .. })) => {
@@ -124,7 +131,10 @@ impl Sema {
     fn declared_in(&mut self, level: Scope, name: Name) -> Checked<Option<Entity>> {
         let entity = match level.kind {
             ScopeKind::Members(_) => match level.owner {
-                Symbol::Aggregate(aggregate) => self.aggregate_member(aggregate, name)?,
+                // What a base keeps private to another module is passed over.
+Symbol::Aggregate(aggregate) => self.aggregate_member(aggregate, name)?.filter(|&member| {
+!matches!(member, Entity::Symbol(symbol) if symbol.visibility.get() == Visibility::Private && matches!(symbol.parent, Some(base @ Symbol::Aggregate(_)) if base.module() != level.module && base != level.owner))
+}),
                 _ => self.own_member(level, name, false)?,
             },
             ScopeKind::Arguments(arguments) => {
@@ -196,5 +206,19 @@ impl Sema {
             _ => {}
         }
         Ok(())
+    }
+
+    /// A member that `with` brings in may not hide a local.
+    fn check_with_shadowing(&mut self, with: Scope, span: Span, name: Name) -> Checked<()> {
+        let mut around =
+            with.chain().take_while(|level| level.function == with.function && !with.module.is_runtime.get());
+        let hidden = around.find_map(|level| {
+            level.table.borrow().get(self.m, name).filter(|_| matches!(level.kind, ScopeKind::Local))
+        });
+        let Some(Entity::Symbol(Symbol::Var(local))) = hidden else { return Ok(()) };
+        let text = format!("`{name}` is a member of what `with` names, and hides a variable of this function");
+        Err(self.report_now(
+            Diagnostic::error(span, "shadowed-variable", text).with_note(local.span, "that variable is declared here"),
+        ))
     }
 }

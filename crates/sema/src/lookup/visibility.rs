@@ -38,6 +38,35 @@ impl Sema {
         self.is_visible_from(Some(scope.module), symbol.module(), visibility)
     }
 
+    /// An overload may be hidden, although its name is not.
+    pub(crate) fn check_visible_overload(&mut self, scope: Scope, span: Span, set: Symbol, func: Func) -> Checked<()> {
+        let declared = self
+            .instance_of(Entity::Symbol(func.into()))
+            .map_or(func.into(), |instance| Symbol::from(instance.template));
+        let is_listed = declared == set || matches!(set, Symbol::Overloads(set) if set.members.contains(&declared));
+        let is_member = matches!(declared.parent, Some(Symbol::Aggregate(_)));
+        if is_listed && is_member && declared.visibility.get() == Visibility::Private && !scope.module.is_runtime.get()
+        {
+            self.check_visible(scope, span, declared)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// An `alias this` is being followed.
+    pub(crate) fn note_alias_this(&mut self, scope: Scope, span: Span, aggregate: Aggregate) {
+        let origin = self.aggregate_state(aggregate).alias_this_origin.get();
+        if origin.is_some_and(|(_, origin)| origin.attrs.rest.is_deprecated) && !scope.is_inside(Storage::DEPRECATED) {
+            self.warn(
+                scope,
+                Severity::Deprecation,
+                span,
+                "deprecated",
+                format!("the `alias this` of `{}` is deprecated", aggregate.name),
+            );
+        }
+    }
+
     pub(crate) fn check_visible(&mut self, scope: Scope, span: Span, symbol: Symbol) -> Checked<()> {
         if !self.is_visible(scope, symbol) {
             let module = scope.module;
@@ -90,6 +119,8 @@ impl Sema {
 impl Scope {
     /// Whether a declaration around it has `storage`.
     pub(crate) fn is_inside(self, storage: Storage) -> bool {
-        std::iter::once(self.owner).chain(self.owner.ancestors()).any(|outer| outer.has(storage))
+        std::iter::once(self.owner).chain(self.owner.ancestors()).any(|outer| {
+            outer.has(storage) || matches!(outer, Symbol::Instance(instance) if instance.template.has(storage))
+        })
     }
 }

@@ -1,5 +1,7 @@
 //! Checking declarations whether or not anything uses them.
 
+use std::path::Path;
+
 use martite_diagnostics::Severity;
 
 use crate::decl::members::Item;
@@ -62,8 +64,11 @@ impl Sema {
     /// The C `main` that starts the runtime.
     fn add_entry_point(&mut self, scope: Scope, main: Func) -> Checked<()> {
         let signature = *self.signature_type(main)?.signature().expect("`main` is a function");
-        let takes_arguments =
-            |param: &Param| param.ty.element().and_then(Type::element).is_some_and(|unit| unit.is(Basic::Char));
+        let takes_arguments = |param: &Param| {
+            !param.is_lazy()
+                && !param.is_reference()
+                && param.ty.element().and_then(Type::element).is_some_and(|unit| unit.is(Basic::Char))
+        };
         let result = signature.result;
         if signature.params.len() > 1
             || !signature.params.iter().all(takes_arguments)
@@ -114,6 +119,18 @@ impl Sema {
             }
             Item::Import(&(scope, span, module)) if thoroughness == Thoroughness::Full => {
                 self.module_scope(module)?;
+                let is_package = |path: &str| Path::new(path).file_stem().is_some_and(|stem| stem == "package");
+                let has_modules =
+                    self.module_state(module).children.borrow().values().any(|child| child.path.get().is_some());
+                if has_modules && module.path.get().is_some_and(|path| !is_package(path)) {
+                    fail!(
+                        self,
+                        span,
+                        "duplicate-module",
+                        "`{}` is a package, so its module must be a `package.d`",
+                        module.qualified_name()
+                    );
+                }
                 if module.has(Storage::DEPRECATED) && !scope.is_inside(Storage::DEPRECATED) {
                     self.warn(
                         scope,
@@ -143,8 +160,12 @@ impl Sema {
             Symbol::Enum(declaration) => {
                 self.enum_type(declaration)?;
                 let members = self.enum_members(declaration)?;
-                members.iter().map(|&member| self.check_variable(member)).fold(Ok(()), Result::and)?;
+                members
+                    .iter()
+                    .map(|&member| self.check_variable(member).and(self.attributes_of(member.into()).map(drop)))
+                    .fold(Ok(()), Result::and)?;
             }
+            Symbol::Template(_) => return self.check_rules(symbol),
             _ => return Ok(()),
         }
         self.check_rules(symbol)?;
@@ -166,7 +187,7 @@ impl Sema {
             self.special_members(aggregate)?;
             result = self.attributes_of(aggregate.into()).map(drop);
             if aggregate.is_reference() {
-                self.check_class(aggregate)?;
+                result = result.and(self.check_class(aggregate));
             }
             self.check_rules(aggregate.into())?;
         }

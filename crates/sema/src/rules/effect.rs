@@ -40,8 +40,14 @@ impl Sema {
                 return Ok(());
             }
         }
-        let is_comparison = matches!(syntax.kind, Syntax::Binary(BinaryOp::Equal | BinaryOp::NotEqual, ..))
-            && !value.any(&mut |part| matches!(part.kind, ExprKind::Call(_)));
+        let mut last = syntax;
+        while let Syntax::Binary(BinaryOp::AndAnd | BinaryOp::OrOr, _, right) = last.kind {
+            last = right;
+        }
+        let is_listing = matches!(syntax.kind, Syntax::Traits(traits) if traits.name.as_str() == "getUnitTests");
+        let is_comparison = is_listing
+            || matches!(last.kind, Syntax::Binary(BinaryOp::Equal | BinaryOp::NotEqual, ..))
+                && !value.any(&mut |part| matches!(part.kind, ExprKind::Call(_)));
         let is_folded_call = matches!(
             syntax.kind,
             Syntax::Call(..)

@@ -5,7 +5,7 @@ use ast::StorageClasses as Written;
 use crate::decl::{lexical_owner, past_mixins};
 use crate::prelude::*;
 
-fn is_opaque(ty: Type) -> bool {
+pub(super) fn is_opaque(ty: Type) -> bool {
     let inner = ty.innermost();
     inner.as_enum().is_some() || inner.as_struct().is_some_and(|aggregate| aggregate.is_opaque)
 }
@@ -72,6 +72,21 @@ impl Sema {
                     misplaced,
                     "cannot be both `final` and `abstract`",
                 ),
+                (
+                    func.this_aggregate().is_some()
+                        && func.extras().crt_constructor.or(func.extras().crt_destructor).is_some(),
+                    "bad-pragma",
+                    "runs at start-up or at exit, so it must be `static`",
+                ),
+                (
+                    func.has_body
+                        && func.linkage.get() != Linkage::D
+                        && func.local_number.get() > 0
+                        && func.kind == FuncKind::Plain
+                        && matches!(func.parent, Some(Symbol::Func(_))),
+                    "duplicate-declaration",
+                    "is defined twice in this function, and has one name for the linker",
+                ),
                 (is_abstract && !is_open && !is_template, misplaced, "is not virtual, so it cannot be `abstract`"),
                 (
                     written.contains(Written::OVERRIDE) && !is_open && (class.is_some() || !is_template),
@@ -118,9 +133,22 @@ impl Sema {
             ],
         )?;
         let is_reserved = self.has_core_attribute(func.into(), "mustuse")?;
+        let is_standalone = self.has_core_attribute(func.into(), "standalone")?;
         self.enforce(
             func.into(),
-            &[(is_reserved, misplaced, "is a function, and `@mustuse` is for structs and unions")],
+            &[
+                (is_reserved, misplaced, "is a function, and `@mustuse` is for structs and unions"),
+                (
+                    is_standalone && func.kind != FuncKind::SharedStaticConstructor,
+                    misplaced,
+                    "is no `shared static this`, so it cannot be `@standalone`",
+                ),
+                (
+                    is_standalone && !func.has(Storage::SYSTEM | Storage::TRUSTED),
+                    misplaced,
+                    "is `@standalone`, so it must say `@system` or `@trusted`",
+                ),
+            ],
         )
     }
 
@@ -212,7 +240,36 @@ impl Sema {
                 ),
             ],
         )?;
-        let scope = self.func_state(func).origin.scope.with(ScopeFlags::UNEVALUATED);
+        let signature = func.signature();
+        let takes_in = signature.params.iter().any(|param| param.storage.contains(Storage::IN))
+            && !matches!(signature.linkage, Linkage::D | Linkage::Cpp);
+        let in_rule = [(takes_in, bad, "has an `in` parameter, which is only for D and C++ linkage")];
+        if self.m.options.previews.contains(Previews::IN) {
+            self.enforce(func.into(), &in_rule)?;
+        } else {
+            self.deprecate(func.into(), &in_rule);
+        }
+        let returns_packed = signature.variadic == Variadic::Typesafe
+            && signature.params.last().is_some_and(|last| last.storage.contains(Storage::RETURN));
+        let is_foreign = |param: &Param| {
+            param.ty.as_class().is_some() && param.ty.qualifiers.intersects(Qualifiers::IMMUTABLE | Qualifiers::SHARED)
+        };
+        self.enforce(
+            func.into(),
+            &[
+                (
+                    returns_packed,
+                    bad,
+                    "has a variadic parameter, which lives on the caller's stack and cannot be `return`",
+                ),
+                (
+                    signature.linkage == Linkage::Cpp && signature.params.iter().any(is_foreign),
+                    "no-cpp-mangling",
+                    "takes an `immutable` or `shared` class, which C++ cannot",
+                ),
+            ],
+        )?;
+        let scope = self.func_state(func).origin.excusing_deprecated().with(ScopeFlags::UNEVALUATED);
         for param in func.signature().params {
             let is_out = param.storage.contains(Storage::OUT);
             let has_no_default =
@@ -247,86 +304,5 @@ impl Sema {
             }
         }
         Ok(())
-    }
-
-    fn check_overriding(&mut self, func: Func, syntax: &ast::Function) -> Checked<()> {
-        let Some(class) = func.this_aggregate().filter(|&class| func.parent.map(past_mixins) == Some(class.into()))
-        else {
-            return Ok(());
-        };
-        let overridden = self.overridden_functions(func)?;
-        let inherited =
-            overridden.iter().copied().find(|other| other.this_aggregate().is_some_and(|base| !base.is_interface()));
-        // Of two overloads that fit, the one that says `override` is meant.
-        let takes_slot = inherited.is_some_and(|other| {
-            other.signature().this == func.signature().this
-                && other.signature().params == func.signature().params
-                && !other.has(Storage::FUTURE)
-        });
-        let has_precondition =
-            |syntax: &ast::Function| syntax.contracts.iter().any(|contract| contract.kind == ast::ContractKind::In);
-        let accepts_all = inherited
-            .and_then(|other| self.func_state(other).syntax)
-            .is_some_and(|other| other.body.is_some() && !has_precondition(other));
-        let is_hidden = matches!(func.visibility.get(), Visibility::Private | Visibility::Package(_));
-        let hides_final = !is_hidden && func.parent == Some(class.into()) && self.hides_final_method(class, func)?;
-        self.deprecate(
-            func.into(),
-            &[
-                (
-                    inherited.is_some_and(|other| other.has(Storage::DEPRECATED)) && !func.has(Storage::DEPRECATED),
-                    "deprecated",
-                    "overrides a deprecated method",
-                ),
-                (
-                    inherited.is_some_and(|other| !other.has(Storage::DEPRECATED))
-                        && func.has(Storage::DEPRECATED)
-                        && !class.has(Storage::DEPRECATED),
-                    "deprecated",
-                    "is deprecated, but the method that it overrides is not",
-                ),
-            ],
-        );
-        self.enforce(
-            func.into(),
-            &[
-                (
-                    takes_slot && !is_hidden && !func.has(Storage::OVERRIDE) && func.parent == Some(class.into()),
-                    "missing-override",
-                    "overrides a method, so it must say `override`",
-                ),
-                (hides_final, "overrides-final", "cannot override a `final` method"),
-                (
-                    accepts_all && has_precondition(syntax),
-                    "contract-not-inherited",
-                    "cannot have an `in` contract, because the method that it overrides has none",
-                ),
-                (
-                    inherited.is_some_and(|other| !other.has(Storage::DISABLE)) && func.has(Storage::DISABLE),
-                    "misplaced-attribute",
-                    "overrides a method, so it cannot be disabled",
-                ),
-            ],
-        )
-    }
-
-    fn hides_final_method(&mut self, class: Aggregate, func: Func) -> Checked<bool> {
-        for &base in class.base.get().iter().chain(class.interfaces.get()) {
-            let Some(Entity::Symbol(symbol)) = self.find_member(base.into(), func.name)? else { continue };
-            for other in self.overloads(symbol)?.into_iter().filter_map(Symbol::as_func) {
-                let is_reachable = other.this_aggregate().is_some()
-                    && !matches!(other.visibility.get(), Visibility::Private | Visibility::Package(_));
-                if other.has(Storage::FINAL)
-                    && is_reachable
-                    && self.declared_signature(other).is_ok_and(|theirs| {
-                        let own = func.signature();
-                        theirs.params == own.params && theirs.result == own.result && self.is_covariant(theirs, own)
-                    })
-                {
-                    return Ok(true);
-                }
-            }
-        }
-        Ok(false)
     }
 }

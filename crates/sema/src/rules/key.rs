@@ -8,10 +8,10 @@ impl Sema {
         let Some(aggregate) = bottom.as_struct().filter(|&own| !own.is_opaque && !self.is_incomplete(own)) else {
             return Ok(());
         };
-        if self.attempt(|sema| sema.has_written_equality(aggregate)) != Some(true) {
+        let (scope, name) = (scope.with(ScopeFlags::UNEVALUATED | ScopeFlags::IGNORE_VISIBILITY), aggregate.name);
+        if self.attempt(|sema| sema.has_written_equality(scope, span, aggregate)) != Some(true) {
             return Ok(());
         }
-        let (scope, name) = (scope.with(ScopeFlags::UNEVALUATED | ScopeFlags::IGNORE_VISIBILITY), aggregate.name);
         let value = self.placeholder(span, self.m.const_of(aggregate.ty()), true);
         if self.attempt(|sema| sema.binary(scope, span, ast::BinaryOp::Equal, value, value)).is_none() {
             fail!(self, span, "bad-key", "a `{name}` cannot be a key, because two `const` ones cannot be compared");
@@ -27,12 +27,20 @@ impl Sema {
         Ok(())
     }
 
-    fn has_written_equality(&mut self, aggregate: Aggregate) -> Checked<bool> {
-        if self.find_declared(aggregate.into(), self.names.op_equals)?.is_some() {
+    fn has_written_equality(&mut self, scope: Scope, span: Span, aggregate: Aggregate) -> Checked<bool> {
+        let value = self.placeholder(span, aggregate.ty(), true);
+        if self.find_declared(aggregate.into(), self.names.op_equals)?.is_some()
+            && self.attempt(|sema| sema.call_method(scope, span, value, "opEquals", None, &[value])).is_some()
+        {
             return Ok(true);
         }
         for field in self.fields(aggregate)?.iter().filter(|field| !field.is(VarFlags::IN_UNION)) {
-            if field.ty().innermost().as_struct().map_or(Ok(false), |inner| self.has_written_equality(inner))? {
+            if field
+                .ty()
+                .innermost()
+                .as_struct()
+                .map_or(Ok(false), |inner| self.has_written_equality(scope, span, inner))?
+            {
                 return Ok(true);
             }
         }

@@ -5,10 +5,15 @@ mod effect;
 mod format;
 mod function;
 mod key;
+mod overriding;
+mod template;
 mod variable;
+
+pub(crate) use variable::is_in_inout_function;
 
 use martite_diagnostics::Severity;
 
+use crate::decl::members::Item;
 use crate::prelude::*;
 
 /// A rule: whether it is broken, its name, and what the message says of the declaration.
@@ -24,9 +29,27 @@ impl Sema {
             Symbol::Func(func) => self.check_function_rules(func),
             Symbol::Var(var) => self.check_variable_rules(var),
             Symbol::Aggregate(aggregate) => self.check_aggregate_rules(aggregate),
+            Symbol::Template(template) => self.check_template_rules(template),
+            Symbol::Enum(_) => {
+                let is_reserved = self.has_core_attribute(symbol, "mustuse")?;
+                self.enforce(
+                    symbol,
+                    &[(is_reserved, "misplaced-attribute", "is an enum, and `@mustuse` is for structs and unions")],
+                )
+            }
             _ => Ok(()),
         };
-        own.and(self.check_namesakes(origin.scope.home(), symbol))
+        let home = origin.scope.home();
+        let is_stranger =
+            |package: Module| home.module != package && !home.module.ancestors().any(|outer| outer == package.into());
+        let is_misplaced =
+            matches!(symbol.visibility.get(), Visibility::Package(Some(package)) if is_stranger(package));
+        own.and(self.enforce(
+            symbol,
+            &[(is_misplaced, "misplaced-attribute", "is visible to a package that its module is not in")],
+        ))
+        .and(self.check_imported_namesake(home, symbol))
+        .and(self.check_namesakes(home, symbol))
     }
 
     fn enforce(&mut self, symbol: Symbol, rules: &[Rule]) -> Checked<()> {
@@ -60,10 +83,15 @@ impl Sema {
                 _ => false,
             };
             if clashes {
-                return Err(self.report_lazily(move || {
+                let error =
                     Diagnostic::error(symbol.span, "duplicate-declaration", format!("`{symbol}` is declared twice"))
-                        .with_note(earlier.span, "the other declaration is here")
-                }));
+                        .with_note(earlier.span, "the other declaration is here");
+                return Err(match self.resolve_symbol(symbol)? {
+                    Entity::Symbol(target) if target != symbol => {
+                        self.report_now(error.with_note(target.span, "the alias stands for this, which is no overload"))
+                    }
+                    _ => self.report_now(error),
+                });
             }
         }
         Ok(())
@@ -75,7 +103,7 @@ impl Sema {
             return Ok(false);
         }
         let (own, theirs) = (self.declared_signature(one)?, self.declared_signature(other)?);
-        let written = |func: Func| func.signature().attributes - func.inferred.get();
+        let written = |func: Func| func.signature().attributes - func.inferred.get() - Storage::DECORATION;
         let has_one_name = own.linkage == Linkage::C
             && theirs.linkage == Linkage::C
             && matches!(one.parent, Some(Symbol::Module(_)))
@@ -84,5 +112,30 @@ impl Sema {
             || (own.params, own.variadic, own.this, own.linkage)
                 == (theirs.params, theirs.variadic, theirs.this, theirs.linkage)
                 && written(one) == written(other))
+    }
+
+    /// An import declares the first name of its module's path.
+    fn check_imported_namesake(&mut self, scope: Scope, symbol: Symbol) -> Checked<()> {
+        let imported = scope
+            .table
+            .borrow()
+            .extra
+            .as_ref()
+            .and_then(|extra| extra.imports.iter().find(|it| it.root.name == symbol.name).map(|it| it.module));
+        let Some(imported) =
+            imported.filter(|&imported| self.resolve_symbol(symbol) != Ok(Entity::Symbol(imported.into())))
+        else {
+            return Ok(());
+        };
+        let error = Diagnostic::error(
+            symbol.span,
+            "duplicate-declaration",
+            format!("`{symbol}` has the name of an imported module or package"),
+        );
+        let site = self.items_of(scope).into_iter().find_map(|item| match item {
+            Item::Import(&(_, span, module)) if module == imported => Some(span),
+            _ => None,
+        });
+        Err(self.report_now(site.into_iter().fold(error, |error, site| error.with_note(site, "it is imported here"))))
     }
 }

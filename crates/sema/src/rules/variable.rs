@@ -17,14 +17,10 @@ impl Sema {
         let (is_field, is_bit_field) = (var.kind == VarKind::Field, syntax.bit_width.is_some());
         let is_public = matches!(var.visibility.get(), Visibility::Public | Visibility::Export);
         let is_scope_class = ty.as_class().is_some_and(|class| class.has(Storage::SCOPE));
-        let is_in_inout = || {
-            var.ancestors().filter_map(Symbol::as_func).any(|func| {
-                func.ty.get().and_then(Type::signature).is_none_or(|signature| {
-                    signature.this.contains(Qualifiers::INOUT)
-                        || signature.params.iter().any(|param| param.ty.has_inout())
-                })
-            })
-        };
+        let is_literal =
+            matches!(syntax.init, Some(ast::Initializer::Expr(ast::Expr { kind: ast::ExprKind::Function(_), .. })));
+        let has_no_width = matches!(syntax.bit_width, Some(ast::Expr { kind: ast::ExprKind::Integer(0, _), .. }))
+            && syntax.name.is_some();
         let misplaced = "misplaced-attribute";
         self.enforce(
             var.into(),
@@ -65,7 +61,7 @@ impl Sema {
                     "has a width, so it must be a field of an integral type",
                 ),
                 (
-                    var.kind == VarKind::Local && ty.has_inout() && !is_in_inout(),
+                    var.kind == VarKind::Local && ty.has_inout() && !is_in_inout_function(var),
                     "misplaced-inout",
                     "can be `inout` only in a function that has an `inout` parameter",
                 ),
@@ -76,6 +72,17 @@ impl Sema {
                         && ty.innermost().is_void(),
                     "no-default-value",
                     "is an array of `void`, which has no default value",
+                ),
+                (has_no_width, "bad-bit-field", "has a name, so it needs at least one bit"),
+                (
+                    is_field && is_literal && matches!(ty.kind, TypeKind::Delegate(_)),
+                    "bad-initializer",
+                    "is a field, so it cannot start as a delegate literal",
+                ),
+                (
+                    ty.signature().is_some_and(|it| !it.returns_ref() && super::function::is_opaque(it.result)),
+                    "opaque-by-value",
+                    "would return an opaque type by value",
                 ),
                 (owner.is_some() && var.name == self.names.constructor, "reserved-name", "is the name of constructors"),
             ],
@@ -89,9 +96,11 @@ impl Sema {
             return Ok(());
         }
         let value = self.var_state(var).and_then(|state| state.initializer.get()).flatten();
-        let is_object = value.is_some_and(|value| {
-            matches!(value.kind, ExprKind::Object(_)) && value.ty.pointee().unwrap_or(value.ty).aggregate().is_some()
-        });
+        let is_object = value.is_some_and(|value| value.any(&mut |part| matches!(part.kind, ExprKind::Object(_))));
+        let is_in_cpp = var.linkage.get() == Linkage::Cpp
+            && var.kind == VarKind::Global
+            && !var.has(Storage::GSHARED | Storage::EXTERN)
+            && ty.is_mutable();
         self.enforce(
             var.into(),
             &[
@@ -106,11 +115,16 @@ impl Sema {
                     "cannot be an `enum`, because it refers to an object; use `static immutable`",
                 ),
                 (
-                    var.linkage.get() == Linkage::Cpp && var.is_thread_local() && owner.is_some(),
+                    is_in_cpp && !matches!(var.owner(), Some(Symbol::Func(_))),
                     "no-cpp-mangling",
-                    "is a C++ static member, so it must be `__gshared`",
+                    "is a C++ global, so it must be `__gshared`",
                 ),
             ],
         )
     }
+}
+
+pub(crate) fn is_in_inout_function(var: Var) -> bool {
+    let mut around = var.ancestors().filter_map(Symbol::as_func);
+    around.any(|func| func.ty.get().and_then(Type::signature).is_none_or(Signature::takes_inout))
 }

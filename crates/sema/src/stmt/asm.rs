@@ -15,6 +15,20 @@ impl Sema {
         let body = body_of(scope);
         body.has_asm.set(true);
         if !scope.is(ScopeFlags::DEBUG) {
+            let host = body.host().func;
+            if !(host.signature().attributes - host.inferred.get() - promised
+                & (Storage::PURE | Storage::NOTHROW | Storage::NOGC))
+                .is_empty()
+                && !scope.module.is_runtime.get()
+            {
+                fail!(
+                    self,
+                    span,
+                    "asm-breaks-attributes",
+                    "this `asm` must state the attributes that `{}` has",
+                    host.name
+                );
+            }
             let violated = &self.func_state(body.func).violated;
             violated.set(violated.get() | (Storage::PURE | Storage::NOTHROW | Storage::NOGC).difference(promised));
         }

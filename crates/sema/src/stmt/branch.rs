@@ -13,6 +13,13 @@ impl Sema {
         }
         // A constructor may initialise a field once on each path.
         let before = self.fields_on_path(scope);
+        let is_compile_time =
+            condition.is_ok_and(|test| matches!(test.kind, ExprKind::IsCompileTime)) && !scope.module.is_runtime.get();
+        let inner = if is_compile_time {
+            self.enter_jumps(inner, super::JumpKind::Protected(super::jump::COMPILE_TIME_BRANCH))
+        } else {
+            inner
+        };
         let then = self.check_scoped(inner, syntax.then);
         let after_then = self.switch_path(scope, before);
         let otherwise = syntax.otherwise.map(|otherwise| self.check_scoped(scope, otherwise)).transpose();
@@ -31,6 +38,9 @@ impl Sema {
     pub(super) fn check_bound_test(&mut self, scope: Scope, test: &ast::Test, out: &mut Vec<Stmt>) -> Checked<Expr> {
         if test.binding.is_none() {
             return self.check_test(scope, test.value);
+        }
+        if let ast::ExprKind::Assign(..) = test.value.kind {
+            self.check_test(scope, test.value)?;
         }
         let value = self.check_tested_value(scope, test, out)?;
         self.to_bool(scope, value)

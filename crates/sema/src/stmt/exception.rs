@@ -13,16 +13,21 @@ impl Sema {
         let body = self.check_scoped(self.enter_jumps(scope, JumpKind::Protected("a `try` block")), syntax.body);
         let mut catches: Vec<Catch> = Vec::new();
         for catch in syntax.catches {
-            let checked = self.check_catch(scope, catch)?;
-            if let Some(earlier) =
-                catches.iter().map(|it| it.class).find(|&earlier| self.is_derived(checked.class, earlier))
-            {
-                fail!(
-                    self,
-                    catch.span,
+            let checked = self.check_catch(scope, span, catch)?;
+            let earlier = catches.iter().map(|it| it.class).find(|&earlier| self.is_derived(checked.class, earlier));
+            let fault = match earlier {
+                Some(earlier) => Some((
                     "hidden-catch",
-                    "an earlier `catch` of `{}` takes all that this one would",
-                    earlier.ty()
+                    format!("an earlier `catch` of `{}` takes all that this one would", earlier.ty()),
+                )),
+                None if catches.first().is_some_and(|first| first.class.is_cpp() != checked.class.is_cpp()) => {
+                    Some(("mixed-catches", "one `try` cannot catch both D and C++ exceptions".into()))
+                }
+                None => None,
+            };
+            if let Some((name, text)) = fault {
+                return Err(
+                    self.report_now(Diagnostic::error(catch.span, name, text).with_note(span, "its `try` is here"))
                 );
             }
             catches.push(checked);
@@ -36,10 +41,14 @@ impl Sema {
         Ok(self.m.stmt(span, StmtKind::Finally(stmt, finally)))
     }
 
-    fn check_catch(&mut self, scope: Scope, syntax: &'static ast::Catch) -> Checked<Catch> {
+    fn check_catch(&mut self, scope: Scope, attempt: Span, syntax: &'static ast::Catch) -> Checked<Catch> {
         let span = syntax.span;
         if self.m.options.better_c {
-            fail!(self, span, "needs-runtime", "`catch` needs the runtime, which `-betterC` leaves out");
+            fail!(self, attempt, "needs-runtime", "`catch` needs the runtime, which `-betterC` leaves out");
+        }
+        let is_guard = |jumps: &Jumps| matches!(jumps.kind, JumpKind::Sealed("a `scope(exit)`" | "a `scope(success)`"));
+        if let Some(region) = Jumps::around(scope).find(|jumps| is_guard(jumps)).and_then(Jumps::sealed_by) {
+            fail!(self, span, "misplaced-catch", "a `catch` cannot stand in {region}");
         }
         let scope = match syntax.name {
             Some(_) => self.enter_jumps(scope, JumpKind::Protected("a `catch` block that names its exception")),
@@ -53,7 +62,10 @@ impl Sema {
         if !self.is_derived(class, exception) {
             self.unsafe_operation(scope, span, "catching what is not an `Exception`")?;
         }
-        let var = syntax.name.map(|name| self.new_local(scope, span, name, ty, Storage::empty()));
+        // A counted exception is released when its handler ends.
+        let storage =
+            if self.m.options.previews.contains(Previews::DIP1008) { Storage::SCOPE } else { Storage::empty() };
+        let var = syntax.name.map(|name| self.new_local(scope, span, name, ty, storage));
         if let Some(var) = var {
             scope.bind(var.name, Entity::Symbol(var.into()));
         }
@@ -80,6 +92,13 @@ impl Sema {
             ast::ScopeGuardKind::Success => (GuardKind::Success, JumpKind::Sealed("a `scope(success)`")),
             ast::ScopeGuardKind::Failure => (GuardKind::Failure, JumpKind::Sealed("a `scope(failure)`")),
         };
+        if kind == GuardKind::Failure
+            && self.m.options.better_c
+            && !scope.module.is_runtime.get()
+            && !scope.is_compile_time_branch()
+        {
+            fail!(self, span, "needs-runtime", "`scope(failure)` needs exceptions, which `-betterC` leaves out");
+        }
         if kind != GuardKind::Exit
             && let Some(region) = Jumps::around(scope)
                 .filter(|jumps| !matches!(jumps.kind, JumpKind::Contract | JumpKind::Sealed("a `scope(failure)`")))

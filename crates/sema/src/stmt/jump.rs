@@ -5,6 +5,8 @@ use super::{body_of, may_declare};
 use crate::body::BodyState;
 use crate::prelude::*;
 
+pub(super) const COMPILE_TIME_BRANCH: &str = "an `if (__ctfe)` block";
+
 /// A label, and the function that it is in.
 pub(crate) type Target = (&'static BodyState, Label);
 
@@ -132,6 +134,26 @@ impl Sema {
                 _ => {}
             }
             if let (None, Some(target)) = (label, found) {
+                let is_iteration =
+                    |level: Scope| matches!(level.kind, ScopeKind::Forwarding) && level.table.borrow().len() > 0;
+                let mut inside =
+                    scope.chain().take_while(|&level| Jumps::around(level).any(|around| std::ptr::eq(around, jumps)));
+                if !scope.module.is_runtime.get()
+                    && inside.any(|level| {
+                        is_iteration(level)
+                            && level
+                                .parent()
+                                .and_then(Scope::jumps)
+                                .is_some_and(|around| level.jumps().is_some_and(|own| std::ptr::eq(own, around)))
+                    })
+                {
+                    fail!(
+                        self,
+                        span,
+                        "no-jump-target",
+                        "in a `static foreach`, `{keyword}` needs a label to say what it leaves"
+                    );
+                }
                 return Ok(self.jump_to(scope, span, target));
             }
         }
@@ -176,7 +198,9 @@ impl Sema {
         while let ast::StmtKind::Labeled(_, next) = innermost.kind {
             innermost = next;
         }
-        let labeled = self.enter_jumps(scope, JumpKind::Labeled(name));
+        // A label on a block names none of the loops inside it.
+        let is_block = matches!(innermost.kind, ast::StmtKind::Block([_, _, ..]));
+        let labeled = if is_block { scope } else { self.enter_jumps(scope, JumpKind::Labeled(name)) };
         // What the statement declares belongs to the scope around the label.
         let scope = if may_declare(innermost) { scope.forward_with_jumps(self.m, labeled.jumps()) } else { labeled };
         self.check_stmts(scope, std::slice::from_ref(inner), out)
@@ -215,5 +239,12 @@ impl Sema {
             }
         }
         Ok(())
+    }
+}
+
+impl Scope {
+    /// Whether the code is under `if (__ctfe)`.
+    pub(crate) fn is_compile_time_branch(self) -> bool {
+        Jumps::around(self).any(|jumps| matches!(jumps.kind, JumpKind::Protected(COMPILE_TIME_BRANCH)))
     }
 }

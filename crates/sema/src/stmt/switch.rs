@@ -11,6 +11,9 @@ const MAX_CASE_RANGE: i128 = 256;
 
 pub(crate) struct SwitchState {
     pub(super) break_label: Label,
+    span: Span,
+    /// Whether its value has an error.
+    is_broken: bool,
     /// What cases convert to.
     ty: Type,
     is_final: bool,
@@ -38,14 +41,24 @@ impl Sema {
     pub(super) fn check_switch(&mut self, scope: Scope, span: Span, syntax: &'static ast::Switch) -> Checked<Stmt> {
         let scope = scope.child(self.m, ScopeKind::Local);
         let mut out = Vec::new();
-        let value = self.check_tested_value(scope, &syntax.test, &mut out)?;
-        let value = self.switch_value(scope, value)?;
+        let mark = self.log.mark();
+        let value =
+            self.check_tested_value(scope, &syntax.test, &mut out).and_then(|value| self.switch_value(scope, value));
+        let is_broken = value.is_err();
+        // The cases are still checked, for mistakes of their own.
+        let value = if is_broken && !self.is_speculating() {
+            self.int_expr(span, self.m.basic(Basic::Long), 0)
+        } else {
+            value?
+        };
         let state = body_of(scope);
         let (has_default, cases, integers, strings, waiting, default_wanted) = Default::default();
         let (break_label, default_label) = (state.new_label(), state.new_label());
         let ty = self.m.unqualified(value.ty);
         let is_final = syntax.is_final;
         let switch = self.m.alloc(SwitchState {
+            span,
+            is_broken,
             break_label,
             ty,
             is_final,
@@ -58,6 +71,9 @@ impl Sema {
             default_wanted,
         });
         let mut body = self.check_scoped(self.enter_jumps(scope, JumpKind::Switch(switch)), syntax.body)?;
+        if self.log.mark() > mark {
+            return Err(Reported);
+        }
         let outer = Jumps::around(scope)
             .take_while(|jumps| std::ptr::eq(jumps.body, state))
             .find_map(|jumps| if let JumpKind::Switch(outer) = jumps.kind { Some(outer) } else { None });
@@ -155,9 +171,12 @@ impl Sema {
         let (owner, switch) = self.enclosing_switch(scope, span, what)?;
         let mut between = Jumps::around(scope).take_while(|&jumps| !std::ptr::eq(jumps, owner));
         if !std::ptr::eq(owner.body, body_of(scope))
-            || between.any(|jumps| matches!(jumps.kind, JumpKind::Protected("a `try` block")))
+            || between.any(|jumps| matches!(jumps.kind, JumpKind::Protected("a `try` block" | "a `with` block")))
         {
-            fail!(self, span, "jump-into-region", "its `switch` cannot jump to this `{what}`");
+            let (text, start) = (format!("its `switch` cannot jump to this `{what}`"), switch.span);
+            return Err(self.report_now(
+                Diagnostic::error(span, "jump-into-region", text).with_note(start, "the `switch` is here"),
+            ));
         }
         Ok(switch)
     }
@@ -208,6 +227,7 @@ impl Sema {
             let value = self.check_expr(scope, value)?;
             self.expand_tuple(value, &mut values);
         }
+        values.retain(|value| !switch.is_broken || value.ty.element().is_none());
         for written in values {
             if let ExprKind::Var(var) | ExprKind::Cast(Expr(&ExprData { kind: ExprKind::Var(var), .. })) = written.kind
                 && written.ty.is_integral()

@@ -376,4 +376,22 @@ impl Sema {
         }
         Ok(())
     }
+
+    /// Templates from different imports or mixins do not overload, so that one cannot hijack another's uses.
+    pub(super) fn check_one_source(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        set: Overloads,
+        arguments: &[Entity],
+    ) -> Checked<()> {
+        let mut found = SmallVec::<[Symbol; 2]>::new();
+        for &member in set.members {
+            let templates = self.attempt(|sema| sema.templates_of(span, member)).unwrap_or_default();
+            found.extend(
+                self.best_instance(scope, span, &templates, arguments)?.map(|instance| Symbol::from(instance.template)),
+            );
+        }
+        self.refuse_hijacking(span, &found)
+    }
 }

@@ -157,6 +157,11 @@ impl Sema {
         };
         self.check_template_use(scope, span, instance.template)?;
         let entity = self.instance_entity(instance)?;
+        if let Entity::Symbol(constant @ Symbol::Var(_)) = entity
+            && constant.parent == Some(instance.into())
+        {
+            self.check_usable(scope, span, constant)?;
+        }
         self.bind_member(scope, span, callable.receiver, entity)
     }
 
@@ -246,6 +251,12 @@ impl Sema {
         symbol: Symbol,
         arguments: &[Entity],
     ) -> Checked<Entity> {
+        if let Symbol::Overloads(set) = symbol
+            && set.across_imports
+            && !scope.module.is_runtime.get()
+        {
+            self.check_one_source(scope, span, set, arguments)?;
+        }
         let templates = self.templates_of(span, symbol)?;
         let Some(instance) = self.best_instance(scope, span, &templates, arguments)? else {
             return Err(self.no_template_matches(span, symbol, &templates, arguments));

@@ -61,6 +61,9 @@ impl Sema {
             }
         }
         let query = Query { scope, span, name, arguments: &arguments };
+        if !scope.module.is_runtime.get() {
+            self.check_trait_arguments(query)?;
+        }
         for family in
             [Self::member_trait, Self::type_trait, Self::symbol_trait, Self::function_trait, Self::target_trait]
         {
@@ -194,5 +197,47 @@ impl Sema {
 
     fn texts_answer(&self, query: Query, texts: impl IntoIterator<Item = &'static str>) -> Answer {
         self.sequence_answer(texts.into_iter().map(|text| Entity::value(self.string_expr(query.span, text))))
+    }
+
+    /// What the traits that answer leniently would otherwise let pass.
+    fn check_trait_arguments(&mut self, query: Query) -> Checked<()> {
+        let mut deprecate = |text: &str| {
+            self.warn(query.scope, martite_diagnostics::Severity::Deprecation, query.span, "deprecated", text.into())
+        };
+        match (query.name, query.arguments) {
+            ("isVirtualFunction", _) => deprecate("`isVirtualFunction` is deprecated; use `isVirtualMethod`"),
+            ("getVirtualFunctions", _) => deprecate("`getVirtualFunctions` is deprecated; use `getVirtualMethods`"),
+            ("getAttributes", [Operand::Symbol(Symbol::Overloads(set))])
+                if set.members.iter().all(|member| !matches!(member, Symbol::Alias(_))) =>
+            {
+                deprecate("`getAttributes` sees only the first of these overloads; pick one with `getOverloads`")
+            }
+            _ => {}
+        }
+        match (query.name, query.arguments) {
+            (
+                "isPOD" | "isZeroInit" | "hasCopyConstructor" | "hasMoveConstructor" | "hasPostblit",
+                [Operand::Value(_) | Operand::Symbol(Symbol::Var(_))],
+            ) => self.wrong_argument(query, "a type"),
+            (
+                "isPOD" | "isZeroInit" | "hasCopyConstructor" | "hasMoveConstructor" | "hasPostblit" | "isPackage"
+                | "isModule" | "isVirtualFunction" | "isVirtualMethod" | "isAbstractFunction" | "isFinalFunction"
+                | "isOverrideFunction" | "isStaticFunction" | "isRef" | "isOut" | "isLazy",
+                _,
+            ) => self.exactly::<1>(query).map(drop),
+            ("getUnitTests", [Operand::Symbol(Symbol::Template(_))]) => {
+                self.wrong_argument(query, "a module or an aggregate, not a template")
+            }
+            ("initSymbol", [Operand::Type(ty)]) if ty.as_enum().is_some() => {
+                self.wrong_argument(query, "a struct, a union or a class")
+            }
+            ("getLocation", [Operand::Symbol(symbol @ Symbol::Overloads(_))]) if self.overloads(*symbol)?.len() > 1 => {
+                self.wrong_argument(query, "one overload, as `getOverloads` gives them")
+            }
+            ("getOverloads", [_, _, Operand::Value(flag)]) if !flag.ty.is_integral() => {
+                self.wrong_argument(query, "a `bool` as its third argument")
+            }
+            _ => Ok(()),
+        }
     }
 }

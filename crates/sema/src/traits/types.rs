@@ -40,9 +40,7 @@ impl Sema {
             }
             _ => return self.layout_trait(query),
         };
-        if query.name == "isPOD" && matches!(query.arguments, [Operand::Value(_)]) {
-            return self.wrong_argument(query, "a type");
-        }
+
         self.verdict_on_each(query, |sema, argument| match argument {
             Operand::Symbol(symbol) if !matches!(symbol, Symbol::Var(_)) => Ok(false),
             _ => sema.type_of_argument(query, argument).and_then(|ty| test(sema, ty)),

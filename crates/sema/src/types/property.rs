@@ -74,6 +74,14 @@ impl Sema {
             };
             return Ok(Some(self.int_expr(span, field.ty(), value)));
         }
+        if name.starts_with("bit") && field.bit_field.get().is_none() {
+            let error = Diagnostic::error(
+                span,
+                "no-such-member",
+                format!("`{}` is not a bit field, so it has no `{name}`", field.name),
+            );
+            return Err(self.report_now(error.with_note(field.span, "it is declared here")));
+        }
         let value = match name {
             "offsetof" => Some(field.offset.get()),
             "bitoffsetof" => field.bit_field.get().map(|bits| bits.shift.into()),

@@ -8,7 +8,7 @@ use crate::Name;
 use crate::lexer::{Lexer, Parsed};
 use crate::token::{Tok, Token};
 
-const MAX_DEPTH: u32 = 2000;
+pub const MAX_DEPTH: u32 = 2000;
 
 pub(super) type List<T> = SmallVec<[T; 4]>;
 

@@ -20,6 +20,8 @@ impl Cursor<'_> {
         let mut depth = 0u32;
         loop {
             match self.peek(at) {
+                // Deeper than this will be refused, wherever it ends.
+                Tok::LeftParen | Tok::LeftBracket | Tok::LeftBrace if depth > super::cursor::MAX_DEPTH => return at,
                 Tok::LeftParen | Tok::LeftBracket | Tok::LeftBrace => depth += 1,
                 Tok::RightParen | Tok::RightBracket | Tok::RightBrace if depth <= 1 => return at + 1,
                 Tok::RightParen | Tok::RightBracket | Tok::RightBrace => depth -= 1,

@@ -245,6 +245,8 @@ impl<'a> Tracker<'a> {
             | Append(_, value, Piece::Element)
             | Append(Expr(&ExprData { kind: AssocSlot(_), .. }), value, _)
             | AssocSlot(&(_, value, _)) => self.escape_value(value, Sink::Heap),
+            // What is caught may be thrown on.
+            Throw(Expr(&ExprData { kind: Var(var), .. })) if !self.statuses.contains_key(&var) => {}
             Throw(value) | Assert(_, Some(value)) => self.escape_value(value, Sink::Thrown),
             _ => {}
         }

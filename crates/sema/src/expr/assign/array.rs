@@ -79,6 +79,7 @@ impl Sema {
             fail!(self, span, "array-length-mismatch", "{other} elements cannot be assigned to {own}");
         }
         if element.is_void() {
+            self.check_void_copy(span, element, value)?;
             self.unsafe_operation(scope, span, "copying into a `void[]`")?;
         }
         let source = if let ExprKind::ArrayLiteral(elements) = source.kind {
@@ -106,5 +107,17 @@ impl Sema {
         let slice = self.as_slice(target);
         let stored = self.assign_slice(scope, span, slice, value)?;
         Ok(self.after(Some(self.after(prefix, stored)), target))
+    }
+
+    /// Under `-preview=fixImmutableConv`, a `void[]` may not take on pointers to what cannot be modified.
+    pub(in crate::expr) fn check_void_copy(&mut self, span: Span, element: Type, source: Expr) -> Checked<()> {
+        let is_strict =
+            self.m.options.previews.contains(Previews::FIX_IMMUTABLE_CONV) && element.is_void() && element.is_mutable();
+        if let Some(given) = source.ty.element().filter(|given| is_strict && !given.is_mutable())
+            && (given.is_void() || self.holds_pointers(given)?)
+        {
+            fail!(self, span, "cannot-convert", "a `{}` cannot be copied into a `void[]`", source.ty);
+        }
+        Ok(())
     }
 }

@@ -86,6 +86,14 @@ impl Sema {
 
     fn modify(&mut self, scope: Scope, span: Span, written: Op, target: Expr, value: Expr) -> Checked<Option<Expr>> {
         let ty = target.ty;
+        if ty.qualifiers.contains(Qualifiers::SHARED) && (ty.is_scalar() || ty.lanes().is_some()) {
+            fail!(
+                self,
+                span,
+                "shared-modification",
+                "a `shared` value cannot be read, modified and written: use `core.atomic.atomicOp`"
+            );
+        }
         let Some(op) = arithmetic_op(written) else {
             if self.arithmetic_type(ty, value.ty).is_none() {
                 return Ok(None);
@@ -139,19 +147,17 @@ impl Sema {
                     let target = self.check_modifiable(scope, target)?;
                     let (prefix, target) = self.evaluate_once(scope, target);
                     let result = self.binary(scope, span, written, target, value)?;
+                    let family = |ty: Type| ty.basic().map(|basic| (basic.is_complex(), basic.is_imaginary()));
+                    if family(ty) != Some((true, false))
+                        && (family(result.ty) != family(ty) || family(value.ty) == Some((true, false)))
+                    {
+                        return Ok(None);
+                    }
                     let result = self.coerce(result, ty);
                     return Ok(Some(self.after(prefix, self.m.expr(span, ty, ExprKind::Assign(target, result)))));
                 }
                 (wide, self.coerce(value, wide))
             };
-        if ty.qualifiers.contains(Qualifiers::SHARED) {
-            fail!(
-                self,
-                span,
-                "shared-modification",
-                "a `shared` value cannot be read, modified and written: use `core.atomic.atomicOp`"
-            );
-        }
         let target = self.check_modifiable(scope, target)?;
         Ok(Some(self.m.expr(
             span,

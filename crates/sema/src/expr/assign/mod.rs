@@ -23,6 +23,7 @@ impl Sema {
                 }
             }
 
+            ast::ExprKind::Dollar => fail!(self, target.span, "not-an-lvalue", "`$` cannot be modified"),
             _ => self.check_operand(scope, target)?,
         };
         let (value, operand) = (self.check_expr(scope, value)?, self.static_alias_this(operand).unwrap_or(operand));

@@ -27,9 +27,12 @@ impl Sema {
             passed.push(self.pack_variadic(scope, span, array, &assignment.rest)?);
         } else {
             let fixed = passed.len();
-            for &value in &assignment.rest {
-                passed.push(self.pass_untyped(scope, value, signature.is_d_variadic())?);
-            }
+            let rest: Vec<_> = assignment
+                .rest
+                .iter()
+                .map(|&value| self.pass_untyped(scope, value, signature.is_d_variadic()))
+                .collect();
+            passed.extend(rest.into_iter().collect::<Checked<Vec<_>>>()?);
             if signature.is_d_variadic() {
                 let class = self.object_class("TypeInfo", span)?.ty();
                 let types = passed[fixed..]
@@ -112,9 +115,9 @@ impl Sema {
 
     /// An argument for `...`.
     fn pass_untyped(&mut self, scope: Scope, value: Expr, is_d_style: bool) -> Checked<Expr> {
-        let value = self.settle(value)?;
+        let value = self.settle_alone(value)?;
         match value.ty.base_kind() {
-            TypeKind::Basic(Basic::Void) => {
+            TypeKind::Basic(Basic::Void) | TypeKind::Function(_) => {
                 fail!(self, value.span, "bad-variadic-argument", "this has no value to pass")
             }
             _ if !scope.module.is_runtime.get()

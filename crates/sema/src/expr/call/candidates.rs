@@ -48,6 +48,14 @@ impl Sema {
         callable: Callable,
         arguments: Arguments<'_>,
     ) -> Checked<Option<Candidate>> {
+        if let Symbol::Overloads(set) = callable.symbol
+            && !scope.module.is_runtime.get()
+        {
+            if set.across_imports && callable.explicit.is_none() {
+                return self.best_across_sets(scope, span, callable, set, arguments);
+            }
+            self.check_property_overloads(set)?;
+        }
         let this = match callable.this() {
             None if callable
                 .symbol
@@ -287,9 +295,11 @@ impl Sema {
         {
             return own.derives_from(other).cmp(&other.derives_from(own));
         }
+        let written = |func: Func| (func.signature().attributes - func.inferred.get()) & Storage::INFERABLE;
+        let is_as_written = left.has_body || right.has_body || written(left) == written(right);
         let is_same_symbol = left.signature().params == right.signature().params
             && left.linkage.get() == right.linkage.get()
-            && (left.parent == right.parent || left.linkage.get() != Linkage::D);
+            && (left.parent == right.parent && is_as_written || left.linkage.get() != Linkage::D);
         match (is_same_symbol, left.has_body && right.has_body) {
             (true, false) => left.has_body.cmp(&right.has_body).then(right.id.cmp(&left.id)),
             _ => (left.kind != FuncKind::Generated).cmp(&(right.kind != FuncKind::Generated)),
@@ -325,6 +335,53 @@ impl Sema {
     pub(super) fn arguments_do_not_fit(&mut self, span: Span, callee: Type, arguments: Arguments<'_>) -> Reported {
         let values = arguments.values.to_vec();
         error!(self, span, "no-matching-function", "a `{callee}` cannot be called with `({})`", types_of(&values))
+    }
+
+    /// Functions from different imports or mixins do not overload: a call must fit in one of their sets alone.
+    fn best_across_sets(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        callable: Callable,
+        set: Overloads,
+        arguments: Arguments<'_>,
+    ) -> Checked<Option<Candidate>> {
+        let mut found = SmallVec::<[Candidate; 2]>::new();
+        for &symbol in set.members {
+            found.extend(self.best_candidate(scope, span, Callable { symbol, ..callable }, arguments)?);
+        }
+        let is_same = |one: Func, other: Func| {
+            one == other || one.linkage.get() == Linkage::C && other.linkage.get() == Linkage::C
+        };
+        let rival = found.iter().skip(1).filter(|rival| !is_same(found[0].func, rival.func));
+        let distinct: SmallVec<[Symbol; 2]> = found.first().into_iter().chain(rival).map(|it| it.func.into()).collect();
+        self.refuse_hijacking(span, &distinct).map(|()| found.first().copied())
+    }
+
+    pub(crate) fn refuse_hijacking(&mut self, span: Span, found: &[Symbol]) -> Checked<()> {
+        let Some((&first, &second)) =
+            found.first().and_then(|first| Some((first, found.iter().find(|other| *other != first)?)))
+        else {
+            return Ok(());
+        };
+        Err(self.report_lazily(move || {
+            let text =
+                format!("`{}` fits in two overload sets; qualify the name, or merge them with `alias`", first.name);
+            Diagnostic::error(span, "ambiguous-call", text)
+                .with_note(first.span, format!("`{}` fits", first.qualified()))
+                .with_note(second.span, format!("and so does `{}`", second.qualified()))
+        }))
+    }
+
+    fn check_property_overloads(&mut self, set: Overloads) -> Checked<()> {
+        let mut functions =
+            set.members.iter().filter_map(|member| member.as_func()).filter(|func| func.kind == FuncKind::Plain);
+        let is_property = |func: Func| self.is_written_with(func, ast::StorageClasses::PROPERTY);
+        let first = functions.next().map(is_property);
+        match functions.find(|&func| Some(is_property(func)) != first) {
+            Some(odd) => fail!(self, odd.span, "bad-property", "only some overloads of `{}` are `@property`", odd.name),
+            None => Ok(()),
+        }
     }
 }
 

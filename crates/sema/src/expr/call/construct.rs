@@ -101,7 +101,7 @@ impl Sema {
         }
     }
 
-    fn has_static_overload(&mut self, member: Entity) -> Checked<bool> {
+    pub(crate) fn has_static_overload(&mut self, member: Entity) -> Checked<bool> {
         let Entity::Symbol(symbol) = member else { return Ok(true) };
         Ok(self
             .overloads(symbol)?
@@ -166,6 +166,7 @@ impl Sema {
         let callable =
             Callable { receiver: Receiver::This(self.placeholder(span, target, true)), ..Callable::of(constructors) };
         let func = self.choose_overload(scope, span, callable, arguments)?;
+        self.check_visible_overload(scope, span, constructors, func)?;
         if func.instance().is_none() || func.this_aggregate().is_some_and(|own| func.parent == Some(own.into())) {
             self.check_visible(scope, span, func.into())?;
         }

@@ -44,8 +44,14 @@ impl Sema {
         let mut list = ArgumentList { values: Vec::with_capacity(written.len()), names: Vec::new() };
         let has_names = written.iter().any(|argument| argument.name.is_some());
         let mut effects = None;
-        for argument in written {
-            let (value, start) = (self.check_expr(scope, &argument.value)?, list.values.len());
+        for (index, argument) in written.iter().enumerate() {
+            let value = self
+                .check_expr(scope, &argument.value)
+                .and_then(|value| if self.is_array_operation(value) { self.settle(value) } else { Ok(value) });
+            let Ok(value) = value else {
+                return self.both(value, |sema| sema.check_arguments(scope, &written[index + 1..])).map(|both| both.1);
+            };
+            let start = list.values.len();
             match self.split_tuple(value) {
                 Some((prefix, [])) => effects = prefix.map(|prefix| self.after(effects, prefix)).or(effects),
                 _ => self.expand_tuple(self.after(effects.take(), value), &mut list.values),
@@ -166,7 +172,7 @@ impl Sema {
         Ok(self.m.expr(span, self.m.bool(), ExprKind::AssocRemove(array, key)))
     }
 
-    fn is_own_instance(&self, scope: Scope, symbol: Symbol, name: Name) -> bool {
+    pub(crate) fn is_own_instance(&self, scope: Scope, symbol: Symbol, name: Name) -> bool {
         let Some(instance) = self
             .instance_of(Entity::Symbol(symbol))
             .filter(|instance| instance.name == name && matches!(symbol, Symbol::Func(_)))
@@ -274,6 +280,9 @@ impl Sema {
             // Its body says whether it needs a context.
             self.function_body(func)?;
         }
+        if let Symbol::Overloads(_) = callable.symbol {
+            self.check_visible_overload(scope, span, callable.symbol, func)?;
+        }
         self.use_function(scope, span, func)?;
         let signature = func.signature();
         let (mut effect, mut this) = (None, None);
@@ -301,6 +310,20 @@ impl Sema {
                     && self.is_dispatched(func) =>
             {
                 Callee::Virtual(func, this)
+            }
+            Some(_)
+                if func.has(Storage::ABSTRACT)
+                    && !func.has_body
+                    && callable.is_direct
+                    && !scope.is(ScopeFlags::NOT_RUN) =>
+            {
+                fail!(
+                    self,
+                    span,
+                    "abstract-call",
+                    "`{}` is abstract and has no body, so it cannot be called directly",
+                    Symbol::from(func).qualified()
+                )
             }
             _ => Callee::Direct(func, this),
         };

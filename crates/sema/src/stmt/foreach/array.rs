@@ -9,14 +9,14 @@ impl Sema {
         let (index, value) = self.index_and_value(head)?;
         let written = self.written_type(scope, value)?;
         let element = array.ty.element().expect("it is an array");
+        let index_type = index.map(|index| self.written_type(scope, index)).transpose()?.flatten();
+        if let Some(ty) = index_type.filter(|ty| !ty.is_integral()) {
+            fail!(self, span, "bad-foreach-variable", "the index of an array is an integer, not a `{ty}`");
+        }
         if let Some(wanted) = written
             .filter(|wanted| wanted.is_character() && element.is_character() && wanted.basic() != element.basic())
         {
             return self.loop_transcoding(head, array, wanted, body);
-        }
-        let index_type = index.map(|index| self.written_type(scope, index)).transpose()?.flatten();
-        if let Some(ty) = index_type.filter(|ty| !ty.is_integral()) {
-            fail!(self, span, "bad-foreach-variable", "the index of an array is an integer, not a `{ty}`");
         }
         if let Some((ty, length)) = index_type
             .and_then(Type::basic)
@@ -24,6 +24,14 @@ impl Sema {
             .filter(|&(ty, length)| i128::from(length) - 1 > ty.range().1)
         {
             fail!(self, span, "bad-foreach-variable", "a `{}` cannot index all {length} elements", ty.keyword());
+        }
+        if let Some(narrow) = index_type
+            .and_then(Type::basic)
+            .filter(|basic| array.ty.is_slice() && basic.bits() < self.m.options.target.pointer_size * 8)
+            && self.known_length(array).is_none_or(|length| i128::from(length) - 1 > narrow.range().1)
+        {
+            let text = format!("a `{}` may not hold every index; declare the index as `size_t`", narrow.keyword());
+            self.warn(scope, martite_diagnostics::Severity::Deprecation, span, "narrow-index", text);
         }
         let mut out = Vec::new();
         let array = if is_ref(value) { array } else { self.without_heap(scope, array, written)? };

@@ -142,6 +142,7 @@ impl Sema {
             if is_range {
                 return Ok(Iterable::Range(value));
             }
+            self.note_alias_this(scope, span, aggregate);
             value = self.alias_this(scope, value).unwrap_or(value);
         }
         let keyword = if head.is_reverse { "foreach_reverse" } else { "foreach" };
