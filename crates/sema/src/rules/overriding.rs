@@ -43,13 +43,15 @@ impl Sema {
             .is_some_and(|other| other.body.is_some() && !has_precondition(other));
         let is_hidden = matches!(func.visibility.get(), Visibility::Private | Visibility::Package(_));
         let hides_final = !is_hidden && func.parent == Some(class.into()) && self.hides_final_method(class, func)?;
+        let overrides_only_in_d = class.is_cpp()
+            && func.has(Storage::OVERRIDE)
+            && inherited.is_some()
+            && !self.overridden_functions(func)?.into_iter().any(|other| overrides_in_cpp(self.m, func, other));
         self.deprecate(
             func.into(),
             &[
                 (
-                    class.is_cpp()
-                        && func.has(Storage::OVERRIDE)
-                        && inherited.is_some_and(|other| !overrides_in_cpp(self.m, func, other)),
+                    overrides_only_in_d,
                     "deprecated",
                     "differs in `const` from the method that it overrides, which C++ takes for an overload",
                 ),
