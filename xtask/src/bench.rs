@@ -1,11 +1,11 @@
-//! `cargo xtask bench`: wall time and peak memory of martite and its peers on the programs in `benches/`.
+//! `cargo xtask bench`: wall time and peak memory of martite and its peers, building `benches/build` and running `benches/run`.
 //!
 //! A peer is the program that `$LDC2` or `$DMD` names, or else `ldc2` or `dmd` on the path.
 
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{Command, ExitCode, ExitStatus};
+use std::process::{Command, ExitCode, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -24,12 +24,16 @@ struct Mode {
     flags: &'static [&'static str],
     /// DMD has no optimiser to compare with LLVM's.
     needs_llvm: bool,
+    /// Whether it is the program that is timed, rather than its build.
+    runs: bool,
 }
 
-const MODES: [Mode; 3] = [
-    Mode { name: "check", flags: &["-o-"], needs_llvm: false },
-    Mode { name: "debug", flags: &["-g"], needs_llvm: false },
-    Mode { name: "release", flags: &["-O3", "-release"], needs_llvm: true },
+const RUN_MODE: Mode = Mode { name: "run", flags: &["-O3", "-release"], needs_llvm: true, runs: true };
+
+const BUILD_MODES: [Mode; 3] = [
+    Mode { name: "check", flags: &["-o-"], needs_llvm: false, runs: false },
+    Mode { name: "debug", flags: &["-g"], needs_llvm: false, runs: false },
+    Mode { name: "release", flags: &["-O3", "-release"], needs_llvm: true, runs: false },
 ];
 
 #[derive(Clone, Copy)]
@@ -48,13 +52,16 @@ pub fn run(filter: &str) -> Result<ExitCode> {
         }
     }
     println!("Best of {ROUNDS} runs; the ratios are to martite.");
-    for path in compiler::programs("benches", filter)? {
-        for mode in &MODES {
+    let modes = [("benches/build", &BUILD_MODES[..]), ("benches/run", &[RUN_MODE])];
+    for (folder, modes) in modes {
+        for (path, mode) in
+            compiler::programs(folder, filter)?.iter().flat_map(|path| modes.iter().map(move |mode| (path, mode)))
+        {
             let entrants: Vec<_> = compilers.iter().filter(|it| !(mode.needs_llvm && it.name == "dmd")).collect();
-            let costs = race(&entrants, &path, mode)?;
+            let costs = race(&entrants, path, mode)?;
             for (entrant, cost) in entrants.iter().zip(&costs) {
                 println!(
-                    "{:24} {:8} {:8} {:8.1} ms {:6.2}x {:6} MiB {:6.2}x",
+                    "{:28} {:8} {:8} {:8.1} ms {:6.2}x {:6} MiB {:6.2}x",
                     path.display(),
                     mode.name,
                     entrant.name,
@@ -74,9 +81,23 @@ fn race(entrants: &[&Compiler], source: &Path, mode: &Mode) -> Result<Vec<Cost>>
     let scratch = tempfile::tempdir()?;
     let source = source.canonicalize()?;
     let mut best = vec![Cost { time: Duration::MAX, peak_kibibytes: i64::MAX }; entrants.len()];
+    let (mut commands, mut results) = (Vec::new(), Vec::new());
+    for entrant in entrants {
+        let program = scratch.path().join(entrant.name);
+        let mut command = Command::new(&entrant.program);
+        command.args(mode.flags).arg(&source).arg(format!("-of={}", program.display())).current_dir(&scratch);
+        if mode.runs {
+            compiler::succeed(&mut command)?;
+            command = Command::new(program);
+            results.push(compiler::output_of(&mut command)?);
+            command.stdout(Stdio::null());
+        }
+        commands.push(command);
+    }
+    ensure!(results.windows(2).all(|pair| pair[0] == pair[1]), "{} prints different results", source.display());
     for _ in 0..ROUNDS {
-        for (entrant, best) in entrants.iter().zip(&mut best) {
-            let cost = measure(Command::new(&entrant.program).args(mode.flags).arg(&source).current_dir(&scratch))?;
+        for (command, best) in commands.iter_mut().zip(&mut best) {
+            let cost = measure(command)?;
             *best =
                 Cost { time: best.time.min(cost.time), peak_kibibytes: best.peak_kibibytes.min(cost.peak_kibibytes) };
         }

@@ -78,7 +78,8 @@ pub enum Op {
     },
     /// Gives the address of a global; of a thread-local one, the running thread's.
     Global(Var),
-    /// Gives a `String`, `Object`, `TypeInfo` or `InitSymbol` constant: a pointer to static data, or a slice of it.
+    /// Gives a `String`, `Object`, `TypeInfo` or `InitSymbol` constant, or an `ArrayLiteral` that is only read and leads
+    /// to nothing that can change: a pointer to static data, or a slice of it.
     Constant(Expr),
 
     /// `Negate`, `Complement` or `Not`, of a number or a vector.

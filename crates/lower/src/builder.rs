@@ -34,6 +34,8 @@ pub(crate) struct Lowerer<'a> {
     pub waiting: Vec<(Var, usize)>,
     /// Where a direct result waits while cleanups run.
     pub result_slot: Option<Address>,
+    /// The literal from which an element is being read, and which therefore needs no copy of its own.
+    pub read_table: Option<martite_model::Expr>,
     /// The module whose lines are counted.
     pub covered: Option<martite_model::Module>,
 }
@@ -67,6 +69,7 @@ impl<'a> Lowerer<'a> {
             has_result: None,
             waiting: Vec::new(),
             result_slot: None,
+            read_table: None,
             covered: None,
         };
         let (_, start) = (lowerer.new_block(), lowerer.new_block());

@@ -76,6 +76,9 @@ impl Lowerer<'_> {
             Conditional(_) | ArrayLiteral(_) | ArrayFill(_) | String(_) => {
                 self.temporary(expr).map(|slot| self.load(form, slot))?
             }
+            Field(..) | Index(..) if let Some(table) = crate::table::table_under(expr) => {
+                self.read_from_table(expr, table, form)?
+            }
             Var(_) | Field(..) | Deref(_) | Index(..) | Assign(..) | Construct(..) | Modify(_) | Append(..)
             | AssocIndex(..) | AssocSlot(_) | Call(_) => {
                 let place = self.place(expr)?;

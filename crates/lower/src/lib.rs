@@ -21,6 +21,7 @@ mod place;
 mod probe;
 mod stmt;
 mod switch;
+mod table;
 mod variable;
 
 pub use function::{lower_expression, lower_function};

@@ -94,6 +94,9 @@ impl Lowerer<'_> {
         if let ExprKind::Slice(base, bounds) = array.kind {
             return self.at(array.span, |cx| cx.slice(base, bounds));
         }
+        if let Some(table) = self.read_table.take_if(|table| std::ptr::eq(table.0, array.0)) {
+            return Ok(self.table_elements(table));
+        }
         match array.ty.array_length().or(array.ty.lanes().map(|lanes| lanes.1)) {
             Some(length) => Ok(Elements { start: self.address(array)?, length: self.size(length) }),
             None if array.ty.is_slice() => self.value(array).map(|slice| self.split_slice(slice)),

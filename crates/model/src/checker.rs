@@ -16,6 +16,9 @@ pub trait Checker {
 
     /// `None` if the function is only declared.
     fn body(&mut self, func: Func) -> Checked<Option<&'static Body>>;
+    /// Whether a function of the prebuilt runtime is short, has no effects and no state, and compiles here too.
+    fn is_worth_inlining(&mut self, func: Func) -> bool;
+
     /// The type with its inferred attributes, as the symbol's name has it.
     fn function_type(&mut self, func: Func) -> Checked<Type>;
     /// For native code only: it checks everything nested in `func` that could still capture.

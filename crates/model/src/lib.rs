@@ -3,6 +3,7 @@
 //! Everything is a `Copy` handle into an arena that lasts for the whole run. The cells behind a handle are written by the
 //! checker alone; other phases ask the [`Checker`] first, and read afterwards.
 
+mod arena;
 mod checker;
 mod decl;
 mod display;

@@ -6,6 +6,7 @@ use bumpalo::Bump;
 use martite_diagnostics::SourceMap;
 use martite_syntax::Interner;
 
+use crate::arena::Arena;
 use crate::{Name, Options, TypeTable};
 
 pub struct Model {
@@ -15,33 +16,17 @@ pub struct Model {
     pub timeline: crate::Timeline,
     pub(crate) types: TypeTable,
     arena: &'static Bump,
+    pages: Arena,
     declarations: Cell<u32>,
-}
-
-/// The arena's first chunk. Only the part that is used is ever backed by memory.
-const FIRST_CHUNK: usize = 256 << 20;
-const HUGE_PAGE: usize = 2 << 20;
-
-/// Page faults cost a large build a fifth of its time, so all but the start of the arena asks for huge pages.
-fn new_arena() -> Bump {
-    let arena = Bump::with_capacity(FIRST_CHUNK);
-    #[cfg(target_os = "linux")]
-    {
-        // A chunk is filled from its end.
-        let end = std::ptr::from_mut(arena.alloc(0u8));
-        let start = end.wrapping_sub(FIRST_CHUNK - HUGE_PAGE).map_addr(|address| address.next_multiple_of(HUGE_PAGE));
-        // SAFETY: the range lies within the chunk, and the advice changes no contents. A refusal costs only speed.
-        unsafe { libc::madvise(start.cast(), FIRST_CHUNK - 3 * HUGE_PAGE, libc::MADV_HUGEPAGE) };
-    }
-    arena
 }
 
 impl Model {
     pub fn new(options: &'static Options, sources: &'static SourceMap, names: &'static Interner) -> &'static Self {
-        let arena: &'static Bump = Box::leak(Box::new(new_arena()));
+        let pages = Arena::new();
+        let arena = pages.bump;
         let types = TypeTable::new(arena);
         let timeline = crate::Timeline::new(options.timeline_granularity);
-        Box::leak(Box::new(Self { options, sources, names, timeline, types, arena, declarations: Cell::new(0) }))
+        Box::leak(Box::new(Self { options, sources, names, timeline, types, arena, pages, declarations: Cell::new(0) }))
     }
 
     /// Moves `value` into the arena. Its destructor never runs.
@@ -69,6 +54,8 @@ impl Model {
     }
 
     pub(crate) fn next_declaration_id(&self) -> u32 {
+        // Declarations are made often enough, and cost enough, for this to be the place.
+        self.pages.look_ahead();
         self.declarations.replace(self.declarations.get() + 1)
     }
 }

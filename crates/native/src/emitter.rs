@@ -124,7 +124,7 @@ impl<'a> Emitter<'a> {
         let job = Job { item, symbol, home, span: self.span };
         match self.dormant.remove(&symbol) {
             Some(dormant) => self.queue.push_back(dormant),
-            None if home != Home::Elsewhere || is_worth_borrowing(item) => self.queue.push_back(job),
+            None if home != Home::Elsewhere || self.is_worth_borrowing(item) => self.queue.push_back(job),
             None => {}
         }
         if let Some(declaration) = item.declaration()
@@ -133,6 +133,15 @@ impl<'a> Emitter<'a> {
             symbol.make_optional();
         }
         Ok(symbol)
+    }
+
+    /// A library's `pragma(inline, true)` functions are inlined as its own code's are. So are the runtime's short ones,
+    /// where the build leaves out the checks that the runtime's did.
+    fn is_worth_borrowing(&mut self, item: Item) -> bool {
+        let (Item::Function(func), checks) = (item, self.model.options.checks) else { return false };
+        let is_release = self.settings.optimizes
+            && !(checks.asserts || checks.preconditions || checks.postconditions || checks.invariants);
+        func.has_body && func.extras().inline.unwrap_or_else(|| is_release && self.checker.is_worth_inlining(func))
     }
 
     /// A template may reach its argument's initialiser by declaring an `extern` variable with that symbol's name.
@@ -264,9 +273,4 @@ impl<'a> Emitter<'a> {
             _ => self.symbol(Item::TypeInfo(ty)),
         }
     }
-}
-
-/// A library's `pragma(inline, true)` functions are inlined as its own code's are.
-fn is_worth_borrowing(item: Item) -> bool {
-    matches!(item, Item::Function(func) if func.has_body && func.extras().inline == Some(true))
 }

@@ -25,6 +25,20 @@ impl Checker for Sema {
         Ok(body)
     }
 
+    fn is_worth_inlining(&mut self, func: Func) -> bool {
+        const LONGEST_TEXT: usize = 1200;
+        let effects = martite_model::Storage::PURE | martite_model::Storage::NOTHROW | martite_model::Storage::NOGC;
+        Symbol::from(func).module().is_runtime.get()
+            && func.ty.get().is_some()
+            && func.signature().attributes.contains(effects)
+            && self.func_state(func).syntax.and_then(|syntax| syntax.body).is_some_and(|body| {
+                let text = self.m.sources.text(body.span);
+                text.len() <= LONGEST_TEXT
+                    && !text.split("static ").skip(1).any(|rest| !rest.starts_with("if") && !rest.starts_with("assert"))
+            })
+            && self.attempt_fully(|sema| sema.function_body(func)).is_some()
+    }
+
     fn function_type(&mut self, func: Func) -> Checked<Type> {
         self.complete_function_type(func)
     }

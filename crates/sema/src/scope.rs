@@ -100,10 +100,22 @@ pub(crate) struct Table {
 pub(crate) struct TableExtra {
     index: FxHashMap<Name, u32>,
     pub imports: Vec<Import>,
+    /// Those of them that are not private.
+    pub shown_imports: Vec<Import>,
     /// Template mixins and C++ namespaces, whose members are seen from here.
     pub mixins: Vec<Symbol>,
+    pub mixin_index: MixinIndex,
     /// Whether a name that is not here yet may be a macro of C.
     pub has_c_macros: bool,
+}
+
+/// Which of the first `count` mixins to ask for a name, by their positions.
+#[derive(Default)]
+pub(crate) struct MixinIndex {
+    pub count: usize,
+    pub by_name: FxHashMap<Name, SmallVec<[usize; 1]>>,
+    /// Those whose own tables may not hold all that they declare.
+    pub open: Vec<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -132,6 +144,10 @@ impl Table {
 
     pub(crate) fn len(&self) -> usize {
         self.entries.len()
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = Name> {
+        self.entries.iter().map(|entry| entry.0)
     }
 
     pub(crate) fn extra(&mut self) -> &mut TableExtra {

@@ -43,6 +43,8 @@ pub(crate) struct ModuleState {
     pub imported_at: Cell<Option<Span>>,
     /// Whether it waits to be loaded, used or not.
     pub is_listed: Cell<bool>,
+    /// The last search through imports that came here.
+    pub searched_by: Cell<u32>,
     pub children: RefCell<FxHashMap<Name, Module>>,
     pub versions: RefCell<Vec<Name>>,
     pub debug_identifiers: RefCell<Vec<Name>>,

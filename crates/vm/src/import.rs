@@ -151,11 +151,25 @@ impl Machine<'_> {
     pub(crate) fn static_value(&mut self, constant: Expr) -> Outcome<u128> {
         match constant.kind {
             ExprKind::String(text) => Ok(self.text_value(constant.ty, text.bytes)),
+            ExprKind::ArrayLiteral(values) => self.table(constant, values),
             ExprKind::Object(object) => self.import_object(object, constant.ty.as_class()).map(u128::from),
             ExprKind::TypeInfo(ty) => self.type_info(ty).map(u128::from),
             ExprKind::InitSymbol(aggregate) => self.initializer_bytes(aggregate).map(u128::from),
             _ => unavailable("this constant"),
         }
+    }
+
+    fn table(&mut self, literal: Expr, values: &[Expr]) -> Outcome<u128> {
+        let (image, length) = (Image::Constant(literal.0), values.len() as u64);
+        let bytes = match self.cache().images.get(&image) {
+            Some(&bytes) => bytes,
+            None => {
+                let (built, size) = (Slice::from(self.constant_value(literal)?), self.size_of(element_of(literal.ty))?);
+                let bytes = self.model.slice(self.bytes(built.start, length * size)?);
+                *self.cache().images.entry(image).or_insert(bytes)
+            }
+        };
+        Ok(Slice { length, ..self.text_value(literal.ty, bytes).into() }.into())
     }
 
     /// A slice of, or a pointer to, a literal.

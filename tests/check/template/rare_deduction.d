@@ -20,3 +20,8 @@ static assert(view(Handle()) == 1 && view(immutable Handle()) == 2);
 
 void named(string first, int second);
 static assert([ParameterIdentifierTuple!named] == ["first", "second"]);
+
+int withOne(alias callee)() => callee(1);
+int describe(T : int)(T value) => 1;
+int describe(T : string)(T value) => withOne!describe() + 1;
+static assert(describe("text") == 2);

@@ -42,3 +42,8 @@ void main()
     table[cast(void*) key] = 1;
     assert(7 in table);
 }
+
+class Greatest { override int opCmp(Object) => 1; }
+
+// The right operand's method fits better, so it is the one that is asked.
+static this() { assert(new Object < new Greatest); }

@@ -87,18 +87,19 @@ impl Model {
         })
     }
 
-    /// The type as a template takes it: without parameter names or default arguments, but with what was inferred of `scope`.
+    /// The type as a template takes it: without parameter names or default arguments, but with `@system` and what was
+    /// inferred of `scope`.
     pub fn as_template_argument(&self, ty: Type) -> Type {
         let (TypeKind::Pointer(function) | TypeKind::Delegate(function)) = ty.kind else { return ty.canonical() };
         let is_inferred = |param: &Param| param.storage != param.written_storage();
-        let Some(signature) =
-            function.signature().filter(|it| function.is_function() && it.params.iter().any(is_inferred))
-        else {
+        let Some(signature) = function.signature().filter(|it| {
+            function.is_function()
+                && (it.attributes.contains(crate::Storage::SYSTEM) || it.params.iter().any(is_inferred))
+        }) else {
             return ty.canonical();
         };
         let params = self.collect(signature.params.iter().map(|param| Param::of(param.ty.canonical(), param.storage)));
-        let (result, attributes) = (signature.result.canonical(), signature.attributes - crate::Storage::SYSTEM);
-        let function = self.function_type(Signature { params, result, attributes, ..*signature });
+        let function = self.function_type(Signature { params, result: signature.result.canonical(), ..*signature });
         let kind = if ty.pointee().is_some() { TypeKind::Pointer(function) } else { TypeKind::Delegate(function) };
         self.make_type(kind, ty.qualifiers)
     }

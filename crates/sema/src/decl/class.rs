@@ -162,9 +162,9 @@ impl Sema {
                 vtable.extend(self.shape_of(base)?.vtable.iter().filter(|slot| slot.is_some()));
             }
         }
-        let inherited = vtable.len();
+        let inherited = slots_by_name(if class.is_interface() { &[] } else { &vtable });
         for method in self.declared_members(class.into())?.into_iter().filter_map(Symbol::as_func) {
-            self.place_method(class, method, &mut vtable, inherited)?;
+            self.place_method(class, method, &mut vtable, &inherited)?;
         }
         if class.is_cpp() && !class.is_interface() {
             self.place_destructor(class, &mut vtable, false)?;
@@ -205,7 +205,7 @@ impl Sema {
         class: Aggregate,
         method: Func,
         vtable: &mut Vec<Option<Func>>,
-        inherited: usize,
+        inherited: &Slots,
     ) -> Checked<()> {
         if method.kind == FuncKind::Destructor && class.is_cpp() && !method.has(Storage::FINAL) {
             return self.place_destructor(class, vtable, true);
@@ -216,8 +216,9 @@ impl Sema {
         {
             return Ok(());
         }
-        let overridable = if class.is_interface() { &[] } else { &vtable[..inherited] };
-        let namesakes = overridable.iter().flatten().filter(|other| other.name == method.name);
+        let slots = inherited.get(&method.name).map_or(&[][..], |slots| slots);
+        let overridable: SmallVec<[Option<Func>; 4]> = slots.iter().map(|&slot| vtable[slot]).collect();
+        let namesakes = overridable.iter().flatten();
         // A result is inferred only where it decides the slot, since the body may itself need the vtable.
         if namesakes.clone().next().is_some() {
             for &func in namesakes.chain([&method]) {
@@ -229,7 +230,7 @@ impl Sema {
             return Ok(());
         }
         let slot = self.best_slot(
-            overridable,
+            &overridable,
             method.name,
             |sema, other| {
                 // A `@__future` method is overridden only on request.
@@ -239,7 +240,7 @@ impl Sema {
             },
             method,
         );
-        match slot {
+        match slot.map(|namesake| slots[namesake]) {
             // Of two mixins' methods, or two that differ in qualifiers, the first keeps the slot.
             Some(slot)
                 if vtable[slot].is_some_and(|other| {
@@ -311,7 +312,7 @@ impl Sema {
         vtable: &[Option<Func>],
         interface: Aggregate,
     ) -> Checked<&'static [Option<Func>]> {
-        let mut methods = Vec::new();
+        let (mut methods, slots) = (Vec::new(), slots_by_name(vtable));
         for &wanted in self.shape_of(interface)?.vtable {
             let Some(wanted) = wanted else {
                 methods.push(None);
@@ -336,7 +337,7 @@ impl Sema {
                 }
             }
             // A mixin's method does too, although one of the class hides its name.
-            candidates.extend(vtable.iter().filter(|method| method.is_some_and(|method| method.name == wanted.name)));
+            candidates.extend(slots.get(&wanted.name).into_iter().flatten().map(|&slot| vtable[slot]));
             let slot = self.best_slot(
                 &candidates,
                 wanted.name,
@@ -377,6 +378,16 @@ impl Sema {
         outcome
     }
 }
+type Slots = rustc_hash::FxHashMap<Name, SmallVec<[usize; 2]>>;
+
+fn slots_by_name(vtable: &[Option<Func>]) -> Slots {
+    let mut slots = Slots::with_capacity_and_hasher(vtable.len(), Default::default());
+    for (slot, method) in vtable.iter().enumerate() {
+        method.inspect(|method| slots.entry(method.name).or_default().push(slot));
+    }
+    slots
+}
+
 /// C++ takes a method that differs in `const`, on `this` or in a parameter, for an overload.
 pub(crate) fn overrides_in_cpp(model: &Model, method: Func, inherited: Func) -> bool {
     let (own, theirs) = (method.signature(), inherited.signature());

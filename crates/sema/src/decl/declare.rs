@@ -224,6 +224,13 @@ impl Sema {
             let root = self.module_named(&import.path[..1]);
             let import = Import { module, root, visibility, is_static: origin.attrs.has(Written::STATIC) };
             scope.home().table.borrow_mut().extra().imports.push(import);
+            scope
+                .home()
+                .table
+                .borrow_mut()
+                .extra()
+                .shown_imports
+                .extend((visibility != Visibility::Private).then_some(import));
             if scope.home().parent().is_none() {
                 self.module_state(scope.module).imported_names.borrow_mut().clear();
             }

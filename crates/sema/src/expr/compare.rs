@@ -347,11 +347,16 @@ impl Sema {
     pub(super) fn ordering(&mut self, scope: Scope, span: Span, op: Op, left: Expr, right: Expr) -> Checked<Expr> {
         let zero = self.int_expr(span, self.m.int(), 0);
         // The runtime orders `null` before any object.
-        if [left, right].iter().all(|side| side.ty.as_class().is_some_and(|class| !class.is_cpp()))
-            && let Some(order) =
-                self.attempt_fully(|sema| sema.call_runtime(scope, span, "__cmp", None, &[left, right]))
-        {
-            return self.binary(scope, span, op, order, zero);
+        if [left, right].iter().all(|side| side.ty.as_class().is_some_and(|class| !class.is_cpp())) {
+            let direct = self.attempt(|sema| sema.try_either_side(scope, span, left, right, ["opCmp"; 2], None));
+            let is_swapped = direct.flatten().is_some_and(|(_, is_swapped)| is_swapped);
+            let (prefix, left) = if is_swapped { self.evaluate_early(scope, left) } else { (None, left) };
+            let objects = if is_swapped { [right, left] } else { [left, right] };
+            if let Some(order) = self.attempt_fully(|sema| sema.call_runtime(scope, span, "__cmp", None, &objects)) {
+                let order = self.after(prefix, order);
+                let (first, second) = if is_swapped { (zero, order) } else { (order, zero) };
+                return self.binary(scope, span, op, first, second);
+            }
         }
         if left.ty.aggregate().is_some() || right.ty.aggregate().is_some() {
             if let Some((order, is_swapped)) = self.try_either_side(scope, span, left, right, ["opCmp"; 2], None)? {

@@ -8,15 +8,12 @@ struct Search {
     name: Name,
     /// Whose code asks; `None` sees everything.
     viewer: Option<Module>,
-    visited: SmallVec<[Module; 16]>,
+    /// What marks the modules that it has visited.
+    number: u32,
     found: SmallVec<[Entity; 2]>,
 }
 
 impl Search {
-    fn new(name: Name, viewer: Option<Module>) -> Self {
-        Self { name, viewer, visited: SmallVec::new(), found: SmallVec::new() }
-    }
-
     /// The runtime is known to be valid, so a name that cannot be overloaded has only one meaning there, and the rest
     /// of its imports need not be loaded.
     fn is_settled(&self) -> bool {
@@ -28,11 +25,17 @@ impl Search {
     }
 }
 
-fn import_at(scope: Scope, index: usize) -> Option<Import> {
-    scope.table.borrow().extra.as_ref()?.imports.get(index).copied()
+fn import_at(scope: Scope, outside: bool, index: usize) -> Option<Import> {
+    let table = scope.table.borrow();
+    let extra = table.extra.as_ref()?;
+    if outside { &extra.shown_imports } else { &extra.imports }.get(index).copied()
 }
 
 impl Sema {
+    fn new_search(&mut self, name: Name, viewer: Option<Module>) -> Search {
+        self.modules.searches += 1;
+        Search { name, viewer, number: self.modules.searches, found: SmallVec::new() }
+    }
     pub(super) fn lookup_imports(&mut self, scope: Scope, span: Span, name: Name) -> Checked<Option<Entity>> {
         if scope.module.is_runtime.get()
             && let Some(entity) = self.object_type_name(name)?
@@ -47,7 +50,7 @@ impl Sema {
             if let Some(&known) = cache.map(RefCell::borrow).as_ref().and_then(|cache| cache.get(&name)) {
                 return Ok(known);
             }
-            let mut search = Search::new(name, Some(level.module));
+            let mut search = self.new_search(name, Some(level.module));
             self.search_imports(level, false, &mut search)?;
             let entity = self.merge_candidates(span, name, &search.found)?;
             if let Some(cache) = cache.filter(|_| self.modules.running_blocks == 0) {
@@ -78,7 +81,7 @@ impl Sema {
         if let Some(members) = scope.members() {
             self.expand_imports(scope, members, outside)?;
         }
-        for import in (0..).map_while(|index| import_at(scope, index)) {
+        for import in (0..).map_while(|index| import_at(scope, outside, index)) {
             if search.is_settled() {
                 break;
             }
@@ -104,10 +107,9 @@ impl Sema {
     }
 
     fn search_module(&mut self, module: Module, search: &mut Search) -> Checked<()> {
-        if search.visited.contains(&module) {
+        if self.module_state(module).searched_by.replace(search.number) == search.number {
             return Ok(());
         }
-        search.visited.push(module);
         let scope = self.module_scope(module)?;
         match self.own_member(scope, search.name, search.viewer != Some(module))? {
             Some(Entity::Symbol(symbol)) if !self.is_visible_from(search.viewer, module, symbol.visibility.get()) => {}
@@ -146,7 +148,8 @@ impl Sema {
         if let Some(viewer) = viewer.filter(|_| state.imported_at.get().is_none() && child().is_none()) {
             // The import may be in a block that nothing has needed to expand yet.
             let scope = self.module_scope(viewer)?;
-            self.search_imports(scope, false, &mut Search::new(name, Some(viewer)))?;
+            let mut search = self.new_search(name, Some(viewer));
+            self.search_imports(scope, false, &mut search)?;
         }
         if state.imported_at.get().is_none() || child().is_some() {
             return Ok(child());
@@ -171,8 +174,8 @@ impl Sema {
         if own.is_some_and(|own| !matches!(own, Entity::Symbol(symbol) if !self.is_visible_from(viewer, module, symbol.visibility.get()))) {
             return Ok(own);
         }
-        let mut search = Search::new(name, viewer.or(Some(module)));
-        search.visited.push(module);
+        let mut search = self.new_search(name, viewer.or(Some(module)));
+        self.module_state(module).searched_by.set(search.number);
         self.search_imports(scope, viewer != Some(module), &mut search)?;
         Ok(self.merge_candidates(span, name, &search.found)?.or(own))
     }
@@ -196,7 +199,7 @@ impl Sema {
             for mixin in mixins {
                 waiting.extend(self.member_scope(mixin)?.map(|inner| (inner, is_outside)));
             }
-            let imports = (0..).map_while(|index| import_at(level, index));
+            let imports = (0..).map_while(|index| import_at(level, false, index));
             let visible: Vec<Import> = imports
                 .filter(|it| !is_outside || self.is_visible_from(Some(scope.module), level.module, it.visibility))
                 .collect();

@@ -3,6 +3,9 @@
 use crate::prelude::*;
 use crate::scope::overloads_of;
 
+/// Up to this many mixins are quicker to ask than to index.
+const FEW_MIXINS: usize = 8;
+
 impl Sema {
     /// A declared or inherited member, with aliases followed.
     pub(crate) fn find_member(&mut self, owner: Symbol, name: Name) -> Checked<Option<Entity>> {
@@ -87,10 +90,51 @@ impl Sema {
         self.mixed_in_member(scope, name)
     }
 
+    /// The positions of the mixins that may declare `name`, among as many as are indexed, and that number.
+    fn mixins_with(&mut self, scope: Scope, name: Name) -> Checked<(SmallVec<[usize; 4]>, usize)> {
+        // The last one may still be expanding.
+        let unindexed = || {
+            let mut table = scope.table.borrow_mut();
+            let extra = table.extra();
+            extra
+                .mixins
+                .get(extra.mixin_index.count)
+                .copied()
+                .filter(|_| extra.mixins.len() > FEW_MIXINS.max(extra.mixin_index.count + 1))
+        };
+        while let Some(mixin) = unindexed() {
+            // A namespace can be opened again.
+            let inner = self.member_scope(mixin)?.filter(|inner| {
+                let has_mixins = inner.table.borrow().extra.as_ref().is_some_and(|extra| !extra.mixins.is_empty());
+                matches!(mixin, Symbol::Instance(_))
+                    && !has_mixins
+                    && inner.members().is_some_and(|it| !it.has_unexpanded_blocks() && !it.is_expanding())
+            });
+            let mut table = scope.table.borrow_mut();
+            let index = &mut table.extra().mixin_index;
+            match inner {
+                Some(inner) => inner
+                    .table
+                    .borrow()
+                    .names()
+                    .for_each(|name| index.by_name.entry(name).or_default().push(index.count)),
+                None => index.open.push(index.count),
+            }
+            index.count += 1;
+        }
+        let mut table = scope.table.borrow_mut();
+        let index = &table.extra().mixin_index;
+        let mut positions: SmallVec<[usize; 4]> =
+            index.by_name.get(&name).into_iter().flatten().chain(&index.open).copied().collect();
+        positions.sort_unstable();
+        Ok((positions, index.count))
+    }
+
     fn mixed_in_member(&mut self, scope: Scope, name: Name) -> Checked<Option<Entity>> {
         let mut found = SmallVec::<[Entity; 2]>::new();
         let mixin_at = |index: usize| scope.table.borrow().extra.as_ref()?.mixins.get(index).copied();
-        for mixin in (0..).map_while(mixin_at) {
+        let (likely, count) = self.mixins_with(scope, name)?;
+        for mixin in likely.into_iter().chain(count..).map_while(mixin_at) {
             if let Some(inner) = self.member_scope(mixin)? {
                 found.extend(self.own_member(inner, name, false)?);
             }

@@ -40,10 +40,13 @@ impl Sema {
                 }
                 return Ok(Some(member));
             }
-            if let Some(entity) = self
-                .declared_in(level, name)?
-                .filter(|&entity| !skips(level, entity) && !self.is_unsettled_mixin_alias(level, entity))
-            {
+            if let Some(entity) = self.declared_in(level, name)?.filter(|&entity| !skips(level, entity)) {
+                if self.is_mixed_in_later(scope, level, span, entity)
+                    && let Some(outer) = level.parent()
+                    && let Some(earlier) = self.lookup(outer, span, name)?
+                {
+                    return Ok(Some(earlier));
+                }
                 return self.found(scope, span, entity).map(Some);
             }
         }
@@ -53,10 +56,14 @@ impl Sema {
         }
     }
 
-    /// What a mixin's alias is defined by was written without it, so means the name's outer declaration.
-    fn is_unsettled_mixin_alias(&self, level: Scope, entity: Entity) -> bool {
-        matches!(entity, Entity::Symbol(Symbol::Alias(alias)) if alias.parent != Some(level.owner)
- && matches!(alias.parent, Some(Symbol::Instance(instance)) if instance.is_mixin) && self.alias_state(alias).target.is_running())
+    /// A mixin's alias does not hide an outer name from the aggregate's declarations that stand before the mixin.
+    fn is_mixed_in_later(&self, scope: Scope, level: Scope, span: Span, entity: Entity) -> bool {
+        let Entity::Symbol(Symbol::Alias(alias)) = entity else { return false };
+        let Some(Symbol::Instance(mixin)) = alias.parent.filter(|&parent| parent != level.owner) else { return false };
+        mixin.is_mixin
+            && matches!(level.owner, Symbol::Aggregate(_))
+            && scope.function == level.function
+            && (level.owner.span.start..mixin.span.start).contains(&span.start)
     }
 
     /// The function that `value.name` calls when `value` has no such member. Local declarations do not count, but local

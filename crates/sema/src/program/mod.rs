@@ -26,6 +26,7 @@ pub(crate) struct Modules {
     pub current_root: Option<Module>,
     /// How many modules' conditional blocks are being expanded. While any is, a lookup's answer may still change.
     pub running_blocks: u32,
+    pub searches: u32,
     /// Overload sets across imports, so that the same ones make the same template argument.
     pub merged_sets: FxHashMap<Vec<Symbol>, Overloads>,
     object: Option<Module>,
@@ -50,6 +51,7 @@ impl Modules {
             files: Vec::new(),
             current_root: None,
             running_blocks: 0,
+            searches: 0,
             merged_sets: FxHashMap::default(),
             object: None,
             declared_imports: Vec::new(),

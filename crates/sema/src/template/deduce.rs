@@ -146,8 +146,7 @@ impl Sema {
     ) -> Match {
         let Some(wanted) = self.attempt(|sema| sema.resolve_type(deduction.scope, pattern)) else { return Match::None };
         let wanted = self.m.qualify(wanted, outer);
-        deduction.has_conversion |=
-            source.is_some() && ty.kind == TypeKind::Null && wanted != ty && deduction.mentions(pattern, &|_| true);
+
         match source {
             _ if wanted == ty => Match::Exact,
             // The call itself will be matched.

@@ -311,6 +311,7 @@ impl Sema {
     ) -> Option<()> {
         let (pattern, is_ref) = (param.ty?, walk.pass(param, Some(argument)));
         if !deduction.mentions_deducible(pattern) {
+            deduction.has_conversion |= argument.ty.kind == TypeKind::Null && deduction.mentions(pattern, &|_| true);
             return Some(());
         }
         let is_bare = deduction.named_by(pattern).is_some();

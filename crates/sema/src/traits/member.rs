@@ -169,7 +169,13 @@ impl Sema {
             names.extend(self.c_macro_names(module));
         }
         let Symbol::Aggregate(aggregate) = owner else { return Ok(()) };
-        if !self.is_incomplete(aggregate) && !self.aggregate_state(aggregate).special.is_running() {
+        // A union gains no members from its fields, whose types need not be complete yet.
+        let is_special = |member: &Symbol| {
+            member.as_func().is_some_and(|func| matches!(func.kind, FuncKind::Destructor | FuncKind::Postblit))
+        };
+        let may_gain = aggregate.kind != martite_model::AggregateKind::Union
+            || self.declared_members(aggregate.into())?.iter().any(is_special);
+        if may_gain && !self.is_incomplete(aggregate) && !self.aggregate_state(aggregate).special.is_running() {
             names.extend(
                 self.special_members(aggregate)?.named.iter().map(|named| named.0).filter(|&name| is_listed(name)),
             );

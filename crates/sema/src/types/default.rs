@@ -103,12 +103,15 @@ impl Sema {
         let Some(aggregate) = ty.as_struct().filter(|&own| is_run && !own.is_opaque && !self.is_incomplete(own)) else {
             return Ok(false);
         };
-        let is_literal = |state: &VarState| {
-            matches!(state.syntax, VarSyntax::Declared(ast::Variable { init: Some(ast::Initializer::Array(_)), .. }))
-        };
+        let is_written =
+            |state: &VarState| matches!(state.syntax, VarSyntax::Declared(ast::Variable { init: Some(_), .. }));
         Ok(self.fields(aggregate)?.iter().any(|&field| {
             matches!(field.ty().kind, TypeKind::Slice(element) if element.is_mutable())
-                && self.var_state(field).is_some_and(is_literal)
+                && self.var_state(field).is_some_and(is_written)
+                && matches!(
+                    self.attempt(|sema| sema.value_of_variable(field)).flatten().map(|value| value.kind),
+                    Some(ExprKind::ArrayLiteral([_, ..]))
+                )
         }))
     }
 

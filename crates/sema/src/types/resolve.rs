@@ -262,6 +262,13 @@ impl Sema {
             }
             _ => (self.resolve_root(scope, span, root)?, segments),
         };
+        // Inside a function template, its name means all its overloads again.
+        if let (Operand::Symbol(own @ Symbol::Func(_)), [ast::Segment::Ident(ast::Ident { name, args: None, .. })]) =
+            (operand, segments)
+            && self.is_own_instance(scope, own, *name)
+        {
+            operand = self.lookup_template(scope, span, *name)?.unwrap_or(operand);
+        }
         for segment in rest {
             operand = match *segment {
                 // As in ldc2, what is written like a type also finds what a module imports privately.
@@ -269,6 +276,7 @@ impl Sema {
                     if let Operand::Symbol(Symbol::Module(module)) = operand
                         && !scope.module.is_runtime.get()
                         && self.module_member(Some(scope.module), span, module, ident.name)?.is_none()
+                        && module.path.get().is_some()
                         && let Some(entity) = self.module_member(Some(module), span, module, ident.name)?
                         && !matches!(entity, Entity::Symbol(symbol) if !self.is_visible(scope, symbol)) =>
                 {

@@ -52,8 +52,8 @@ impl Cursor<'_> {
         let mut decls = List::new();
         while !matches!(self.kind(), Tok::RightBrace | Tok::End) {
             let start = self.start();
-            self.parse_decl(&mut decls).or_else(|error| self.recover(start, error))?;
             self.awaits_else = false;
+            self.parse_decl(&mut decls).or_else(|error| self.recover(start, error))?;
         }
         Ok(self.alloc_slice(&decls))
     }

@@ -51,7 +51,7 @@ impl Sema {
             Some(Entity::Symbol(symbol)) => Some(symbol),
             _ => None,
         };
-        let is_copy = matches!(arguments.values, [only] if only.ty.as_struct() == Some(aggregate));
+
         if let Some(symbol) = written.filter(|_| !arguments.values.is_empty()) {
             // Copy constructors and `@disable this();` leave the literal syntax in place.
             let special = self.special_members(aggregate)?;
@@ -65,7 +65,7 @@ impl Sema {
             let has_regular = !self.overloads(symbol)?.iter().all(is_special);
             let this = self.placeholder(span, ty, true);
             let callable = Callable { receiver: Receiver::This(this), ..Callable::of(symbol) };
-            if has_regular && !is_copy || self.best_candidate(scope, span, callable, arguments)?.is_some() {
+            if has_regular || self.best_candidate(scope, span, callable, arguments)?.is_some() {
                 let call = self.constructor_call(scope, span, symbol, ty, arguments)?;
                 // The runtime constructs other people's nested structs where it has no frame to give them, as ldc2 lets it.
                 let blank = match scope.module.is_runtime.get() {
@@ -88,15 +88,7 @@ impl Sema {
                 self.complete_struct_literal(scope, span, ty, Vec::new())
             }
             [] => self.default_construct(scope, span, ty),
-            &[same]
-                if is_copy
-                    && !self.fields(aggregate)?.first().is_some_and(|first| {
-                        self.expr_converts(scope, same, first.ty()) != Match::None && written.is_none()
-                    }) =>
-            {
-                let copy = self.pass_value(scope, same, ty)?;
-                Ok(if copy.is_lvalue() { self.m.expr(span, ty, ExprKind::Copy(copy)) } else { copy })
-            }
+
             _ => self.struct_literal(scope, span, aggregate, ty, arguments),
         }
     }

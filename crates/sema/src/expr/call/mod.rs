@@ -127,10 +127,14 @@ impl Sema {
                 ast::ExprKind::Ident(ast::Ident { name, args: None, .. }),
                 Some(Callable { symbol, receiver: Receiver::None, .. }),
             ) if self.is_own_instance(scope, symbol, *name)
-                && let Some(templates) = self.lookup_template(scope, span, *name)?.and_then(Operand::callable)
-                && let Some(call) = self.try_call(scope, span, templates, arguments)? =>
+                && let Some(templates) = self.lookup_template(scope, span, *name)?.and_then(Operand::callable) =>
             {
-                Ok(call)
+                match self.try_call(scope, span, templates, arguments)? {
+                    Some(call) => Ok(call),
+                    None => self
+                        .attempt(|sema| sema.call_with(scope, span, target, arguments))
+                        .ok_or_else(|| self.no_overload_matches(span, templates, arguments)),
+                }
             }
             // An `opDispatch` that cannot take the call leaves it to UFCS.
             (ast::ExprKind::Member(_, ident), Some(dispatched @ Callable { receiver: Receiver::This(this), .. }))
