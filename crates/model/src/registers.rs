@@ -41,8 +41,9 @@ impl Class {
         match (self, other) {
             _ if self == other => self,
             (Empty, only) | (only, Empty) => only,
-            (Memory | X87 | X87Upper, _) | (_, Memory | X87 | X87Upper) => Memory,
+            (Memory, _) | (_, Memory) => Memory,
             (Integer | Pointer, _) | (_, Integer | Pointer) => Integer,
+            (X87 | X87Upper, _) | (_, X87 | X87Upper) => Memory,
             _ => Sse,
         }
     }

@@ -73,6 +73,15 @@ impl Type {
         }
     }
 
+    fn holds(&self, test: &dyn Fn(&Type) -> bool) -> bool {
+        test(self)
+            || match self {
+                Type::Array(element, _) => element.holds(test),
+                Type::Record(_, fields) => fields.iter().any(|field| field.holds(test)),
+                _ => false,
+            }
+    }
+
     fn leaves(&self, path: String, random: &mut Rng, out: &mut Vec<Leaf>) {
         match self {
             &Type::Scalar(scalar) => {
@@ -167,7 +176,11 @@ impl Case {
         let members = |language| -> String {
             fields.iter().zip(0..).map(|(ty, index)| ty.declare(&format!("f{index}"), language) + "; ").collect()
         };
+        // ldc2 and gcc pass some unions of a `real` and a struct differently, so no compiler can match both.
+        let is_disputed = fields.iter().any(|ty| ty.holds(&|it| matches!(it, Type::Scalar(("real", _)))))
+            && fields.iter().any(|ty| ty.holds(&|it| matches!(it, Type::Record(..))));
         let (keyword, extra) = match flavor {
+            _ if self.is_c && is_disputed => ("struct", ""),
             0 | 1 if self.is_c => ("union", ""),
             0 => ("struct", "~this() {} "),
             1 => ("struct", "this(this) {} "),
