@@ -7,6 +7,7 @@
 //! What is inferred is no part of a function's identity or of its mangled name.
 
 mod call;
+mod live;
 mod sink;
 mod source;
 mod walk;
@@ -56,7 +57,8 @@ impl Sema {
                 sema.settle_captures(func)?;
             }
             let Some(body) = sema.function_body(func)? else { return Ok(None) };
-            Tracker::new(sema, func).run(body).map(|escapes| Some(sema.m.alloc(escapes)))
+            let (escapes, ownership) = (Tracker::new(sema, func).run(body), sema.check_ownership(func, body));
+            ownership.and(escapes).map(|escapes| Some(sema.m.alloc(escapes)))
         })
     }
 

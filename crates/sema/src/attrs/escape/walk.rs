@@ -37,6 +37,8 @@ pub(super) struct Tracker<'a> {
     pub params: &'static [Var],
     /// Whether all code is looked at, and not just what is returned.
     pub is_full: bool,
+    /// Whether every variable is followed, `scope` or not.
+    pub tracks_all: bool,
     statuses: FxHashMap<Var, Status>,
     /// What each temporary and each `ref` local stands for.
     pub bindings: FxHashMap<Var, Expr>,
@@ -70,6 +72,7 @@ impl<'a> Tracker<'a> {
             blamed,
             outcome,
             is_silent: false,
+            tracks_all: false,
         }
     }
 
@@ -297,6 +300,7 @@ impl<'a> Tracker<'a> {
     /// Whether it matters where the variable's pointers go.
     pub fn is_tracked(&self, var: Var) -> bool {
         match self.is_full {
+            _ if self.tracks_all => var.is_automatic(),
             true => var.is_automatic() && (self.is_scope(var) || self.status(var).is_open || !self.is_own(var)),
             false => self.is_packed(var) || var.is_reference() && self.status(var).may_infer_return,
         }
