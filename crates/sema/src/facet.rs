@@ -129,11 +129,15 @@ impl Sema {
             self.log.running[start..].iter().copied().filter(|&other| other != symbol).take(CYCLE_NOTES).collect();
         others.dedup();
         self.report_lazily(move || {
+            // Among variables, the one that closes the circle is at fault.
+            let last = others.last().filter(|last| matches!((symbol, last), (Symbol::Var(_), Symbol::Var(_))));
             let error = Diagnostic::error(
-                symbol.span,
+                last.unwrap_or(&symbol).span,
                 "circular-reference",
                 format!("the {what} of `{symbol}` depends on itself"),
             );
+            let others = last.map_or(&others[..], |_| &others[..others.len() - 1]);
+            let error = last.iter().fold(error, |error, _| error.with_note(symbol.span, "it is declared here"));
             others.iter().fold(error, |error, other| error.with_note(other.span, format!("by way of `{other}`")))
         })
     }
@@ -266,5 +270,19 @@ impl Sema {
         needs.state.set(before);
         let failure = self.bundle_errors(mark, needs.owner);
         Err(self.log.push(Entry::Failure(failure)))
+    }
+
+    /// Reports what is wrong with the needs of code that has itself failed. That code is still in progress, so a cycle
+    /// through it is no news.
+    pub(crate) fn verify_despite_errors(&mut self, mark: usize) {
+        for need in self.pending.split_off(mark.min(self.pending.len())) {
+            let cycle_depth = std::mem::replace(&mut self.log.cycle_depth, u32::MAX);
+            let is_wrong =
+                self.attempt(|sema| sema.verify_all(&[need])).is_none() && self.log.cycle_depth > self.log.depth;
+            self.log.cycle_depth = cycle_depth;
+            if is_wrong {
+                let _ = self.verify_all(&[need]);
+            }
+        }
     }
 }

@@ -23,6 +23,9 @@ macro_rules! fail {
 /// How many "instantiated here" notes an error shows from each end of the chain.
 const CHAIN_ENDS: usize = 4;
 
+/// Places, each with something to say of it.
+pub(crate) type Notes = Vec<(Span, String)>;
+
 pub(crate) enum Entry {
     Error(Box<dyn Fn() -> Diagnostic>),
     Failure(&'static Failure),
@@ -72,6 +75,10 @@ pub(crate) struct Log {
     warned: FxHashSet<(Span, &'static str)>,
     /// Whose facets are running, outermost first.
     pub running: Vec<Symbol>,
+    /// The template whose refusal is being explained, and what has been found out.
+    pub questioned: Option<(Template, Notes)>,
+    /// While it is set, the errors of failed attempts are gathered here.
+    discarded: Option<Vec<Diagnostic>>,
 }
 
 impl Log {
@@ -85,7 +92,13 @@ impl Log {
             errors: 0,
             warned: FxHashSet::default(),
             running: Vec::new(),
+            questioned: None,
+            discarded: None,
         }
+    }
+
+    pub(crate) fn is_questioned(&self, template: Template) -> bool {
+        self.questioned.as_ref().is_some_and(|it| it.0 == template)
     }
 
     pub(crate) fn mark(&self) -> usize {
@@ -124,13 +137,14 @@ impl Log {
     }
 }
 
-fn show_speculative(model: &Model, entry: &Entry) {
-    match entry {
-        Entry::Error(make) => eprint!("(speculative) {}", make().render(model.sources)),
-        Entry::Failure(failure) => failure.entries.iter().for_each(|entry| show_speculative(model, entry)),
+impl Entry {
+    fn for_each_error(&self, visit: &mut dyn FnMut(Diagnostic)) {
+        match self {
+            Entry::Error(make) => visit(make()),
+            Entry::Failure(failure) => failure.entries.iter().for_each(|entry| entry.for_each_error(visit)),
+        }
     }
 }
-
 impl Sema {
     pub fn error_count(&self) -> usize {
         self.log.errors
@@ -195,7 +209,11 @@ impl Sema {
         let value = result.ok().filter(|_| self.log.mark() == mark);
         if value.is_none() {
             if self.m.options.shows_speculative_errors {
-                self.log.entries[mark..].iter().for_each(|entry| show_speculative(self.m, entry));
+                let mut show = |error: Diagnostic| eprint!("(speculative) {}", error.render(self.m.sources));
+                self.log.entries[mark..].iter().for_each(|entry| entry.for_each_error(&mut show));
+            }
+            if let Some(kept) = &mut self.log.discarded {
+                self.log.entries[mark..].iter().for_each(|entry| entry.for_each_error(&mut |error| kept.push(error)));
             }
             self.log.discard(mark);
             self.pending.truncate(pending);
@@ -242,5 +260,12 @@ impl Sema {
         }
         let second = second(self);
         Ok((first?, second?))
+    }
+
+    /// The errors that trying `run` meets, those of the speculations in it included.
+    pub(crate) fn errors_of<T>(&mut self, run: impl FnOnce(&mut Self) -> Checked<T>) -> Vec<Diagnostic> {
+        let outer = self.log.discarded.replace(Vec::new());
+        self.attempt(run);
+        std::mem::replace(&mut self.log.discarded, outer).unwrap_or_default()
     }
 }

@@ -131,8 +131,12 @@ impl Sema {
             // ldc2 makes nested functions of a virtual method's contracts, so its frame starts with `this`.
             self.record_capture(this, func, func);
         }
+        let needs = self.pending.len();
         let statement = self.check_scoped(scope, block)?;
         if state.has_failed.get() {
+            if !self.is_speculating() {
+                self.verify_despite_errors(needs);
+            }
             return Err(self.salvage(scope, block, &Body { this, ..state.plain_body(params, statement) }));
         }
         self.resolve_labels(scope, &mut stmts)?;

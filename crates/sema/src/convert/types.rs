@@ -174,14 +174,15 @@ impl Sema {
         let mut level = Match::Const;
         for group in layout.fields.chunk_by(|left, right| left.offset == right.offset && right.is(VarFlags::OVERLAPPED))
         {
-            // Of fields that overlap, the first decides.
-            let levels = group.iter().take(1).map(|field| {
+            // Of fields that overlap, the first decides, unless the preview gives each a say.
+            let voters = if self.m.options.previews.contains(Previews::FIX_IMMUTABLE_CONV) { group.len() } else { 1 };
+            let levels = group.iter().take(voters).map(|field| {
                 self.type_converts(
                     self.m.qualify(field.ty(), from.qualifiers),
                     self.m.qualify(field.ty(), to.qualifiers),
                 )
             });
-            level = level.min(levels.max().unwrap_or(Match::Exact));
+            level = level.min(levels.min().unwrap_or(Match::Exact));
         }
         level
     }

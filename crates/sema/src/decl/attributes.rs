@@ -245,6 +245,9 @@ impl Sema {
                 ast::CppScope::Strings(strings) => {
                     for value in self.nested(symbol.span, |sema| sema.check_arguments_of(scope, strings))? {
                         let text = self.evaluate_text(scope, value.span, Operand::Value(value))?;
+                        if !crate::rules::cpp::is_identifier(text.as_bytes()) {
+                            fail!(self, value.span, "bad-namespace", "{text:?} cannot be the name of a C++ namespace");
+                        }
                         namespaces.push(self.name(&text));
                     }
                 }

@@ -79,6 +79,9 @@ impl Sema {
                 self.function_body(func)?;
                 self.pending.push(Need::Body(func));
             }
+            Item::Symbol(Symbol::Func(func)) if !is_runtime => {
+                self.declared_signature(func).and_then(|_| self.check_rules(func.into()))?
+            }
             Item::Symbol(Symbol::Aggregate(aggregate)) => self.define_local_aggregate(aggregate, is_runtime)?,
             Item::Import(_) if is_runtime => {}
             Item::Symbol(_) if is_trusted(scope) => {}
@@ -237,6 +240,14 @@ impl Sema {
         let mut storage = storage_of(binding.storage);
         if storage.contains(Storage::AUTO) && !value.is_lvalue() {
             storage -= Storage::REF;
+        }
+        if storage.contains(Storage::REF) && !value.is_lvalue() {
+            fail!(
+                self,
+                value.span,
+                "not-an-lvalue",
+                "a `ref` variable cannot refer to `{value}`, which is not an lvalue"
+            );
         }
         if ty.is_void() {
             fail!(self, binding.span, "bad-variable-type", "a variable cannot have the type `void`");

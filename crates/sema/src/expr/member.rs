@@ -179,8 +179,8 @@ impl Sema {
 
     /// An `opDispatch` that would have taken the name, had it compiled, shows its own error.
     fn explain_dispatch(&mut self, scope: Scope, span: Span, operand: Operand, name: Name) -> Checked<()> {
-        let Operand::Value(value) = operand else { return Ok(()) };
-        let Some(aggregate) = value.ty.aggregate().filter(|_| !self.is_speculating()) else { return Ok(()) };
+        let (Operand::Value(Expr(&ExprData { ty, .. })) | Operand::Type(ty)) = operand else { return Ok(()) };
+        let Some(aggregate) = ty.aggregate().filter(|_| !self.is_speculating()) else { return Ok(()) };
         let Some(Entity::Symbol(Symbol::Template(dispatcher))) =
             self.find_declared(aggregate.into(), self.names.op_dispatch)?
         else {

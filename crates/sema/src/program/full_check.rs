@@ -107,6 +107,9 @@ impl Sema {
         match item {
             Item::Symbol(Symbol::Aggregate(aggregate)) => self.check_aggregate(aggregate, thoroughness),
             Item::Symbol(symbol @ (Symbol::Instance(_) | Symbol::Namespace(_))) => match self.member_scope(symbol)? {
+                Some(scope) if matches!(symbol, Symbol::Namespace(_)) && !scope.module.is_runtime.get() => {
+                    self.check_abi_tags(symbol).and(self.check_members(scope, thoroughness))
+                }
                 Some(scope) => self.check_members(scope, thoroughness),
                 None => Ok(()),
             },
@@ -132,13 +135,22 @@ impl Sema {
                     );
                 }
                 if module.has(Storage::DEPRECATED) && !scope.is_inside(Storage::DEPRECATED) {
-                    self.warn(
-                        scope,
-                        Severity::Deprecation,
-                        span,
-                        "deprecated",
-                        format!("module `{}` is deprecated", module.qualified_name()),
-                    );
+                    let header = self.module_state(module).syntax.get().and_then(|syntax| syntax.header);
+                    let mut text = format!("module `{}` is deprecated", module.qualified_name());
+                    if let Some(message) = header.and_then(|header| {
+                        crate::decl::attributes::Attrs::NONE.and(self.m, header.attrs).rest.deprecation
+                    }) {
+                        let inside = self.module_scope(module)?;
+                        text = format!(
+                            "{text}: {}",
+                            self.evaluate_expr(inside, message).and_then(|value| self.evaluate_text(
+                                inside,
+                                message.span,
+                                Operand::Value(value)
+                            ))?
+                        );
+                    }
+                    self.warn(scope, Severity::Deprecation, span, "deprecated", text);
                 }
                 Ok(())
             }
@@ -190,6 +202,8 @@ impl Sema {
                 result = result.and(self.check_class(aggregate));
             }
             self.check_rules(aggregate.into())?;
+        } else if thoroughness == Thoroughness::Full && aggregate.is_reference() && !self.is_speculating() {
+            let _ = self.check_class(aggregate);
         }
         result
     }

@@ -28,11 +28,18 @@ impl Sema {
         }
         let has_copier = special.copy_constructors.iter().any(|&func| self.func_state(func).syntax.is_some());
         self.deprecate(aggregate.into(), &[(hides_copying && has_copier && !has_postblit, "deprecated", "has a copy constructor and a field with a postblit; add `@disable this(this);` to choose the constructor")]);
-        let Some(Entity::Symbol(Symbol::Func(op_call))) = op_call else { return Ok(()) };
-        let is_hidden =
-            has_constructor && op_call.has(Storage::STATIC) && self.declared_signature(op_call)?.params.is_empty();
+        let Some(Entity::Symbol(op_call)) = op_call else { return Ok(()) };
+        let takes_nothing = match op_call {
+            Symbol::Func(func) => func.has(Storage::STATIC) && self.declared_signature(func)?.params.is_empty(),
+            Symbol::Template(template) => self.eponymous_functions(template).first().is_some_and(|it| {
+                it.signature.params.is_empty()
+                    && (template.has(Storage::STATIC) || it.prefix.contains(ast::StorageClasses::STATIC))
+            }),
+            _ => false,
+        };
+        let is_hidden = has_constructor && takes_nothing;
         self.enforce(
-            op_call.into(),
+            op_call,
             &[(
                 is_hidden && special.copy_constructors.is_empty(),
                 "hidden-op-call",
@@ -89,7 +96,6 @@ impl Sema {
     }
     fn check_overlapping_defaults(&mut self, aggregate: Aggregate) -> Checked<()> {
         let fields = self.layout(aggregate)?.fields;
-        let mut outcome = Ok(());
         let mut earlier: Vec<(u64, u64, bool)> = Vec::new();
         for &field in fields.iter().filter(|field| {
             field.is(VarFlags::OVERLAPPED) && !field.is(VarFlags::VOID_INITIALIZED) && field.bit_field.get().is_none()
@@ -102,12 +108,12 @@ impl Sema {
                 let what = if other.2 { "that has one" } else { "whose own default comes first" };
                 let text = format!("`{}` has a default value, but overlaps an earlier field {what}", field.name);
                 let error = Diagnostic::error(field.span, "overlapping-initializers", text);
-                outcome = Err(self
+                return Err(self
                     .report_now(error.with_note(aggregate.span, format!("both are fields of `{}`", aggregate.name))));
             }
             earlier.push((start, end, is_written));
         }
-        outcome
+        Ok(())
     }
 
     fn check_class_rules(&mut self, class: Aggregate) -> Checked<()> {

@@ -87,6 +87,11 @@ impl Sema {
                     "duplicate-declaration",
                     "is defined twice in this function, and has one name for the linker",
                 ),
+                (
+                    !has_type && !func.has_body && func.kind == FuncKind::Plain,
+                    "cannot-infer",
+                    "needs a body or a return type",
+                ),
                 (is_abstract && !is_open && !is_template, misplaced, "is not virtual, so it cannot be `abstract`"),
                 (
                     written.contains(Written::OVERRIDE) && !is_open && (class.is_some() || !is_template),
@@ -186,9 +191,8 @@ impl Sema {
             func.into(),
             &[
                 (
-                    (is_startup || func.kind == Unittest)
-                        && matches!(owner, Some(Symbol::Func(_)))
-                        && func.instance().is_none(),
+                    (is_startup || matches!(func.kind, Unittest | Constructor | Destructor | Postblit | Invariant))
+                        && matches!(func.parent.map(past_mixins), Some(Symbol::Func(_))),
                     "misplaced-declaration",
                     "cannot be declared in a function",
                 ),

@@ -30,7 +30,8 @@ impl Sema {
     fn has_written_equality(&mut self, scope: Scope, span: Span, aggregate: Aggregate) -> Checked<bool> {
         let value = self.placeholder(span, aggregate.ty(), true);
         if self.find_declared(aggregate.into(), self.names.op_equals)?.is_some()
-            && self.attempt(|sema| sema.call_method(scope, span, value, "opEquals", None, &[value])).is_some()
+            && (self.fields(aggregate)?.iter().any(|field| field.ty().as_class().is_some())
+                || self.attempt(|sema| sema.call_method(scope, span, value, "opEquals", None, &[value])).is_some())
         {
             return Ok(true);
         }

@@ -1,6 +1,7 @@
 //! What makes a program invalid without changing what valid programs mean. The runtime is known to keep these rules.
 
 mod aggregate;
+pub(crate) mod cpp;
 mod effect;
 mod format;
 mod function;
@@ -50,6 +51,7 @@ impl Sema {
         ))
         .and(self.check_imported_namesake(home, symbol))
         .and(self.check_namesakes(home, symbol))
+        .and_then(|()| if matches!(symbol, Symbol::Template(_)) { Ok(()) } else { self.check_abi_tags(symbol) })
     }
 
     fn enforce(&mut self, symbol: Symbol, rules: &[Rule]) -> Checked<()> {
@@ -73,6 +75,7 @@ impl Sema {
         for &earlier in set.members.iter().take_while(|&&member| member != symbol) {
             let clashes = match (earlier, symbol) {
                 (Symbol::Func(one), Symbol::Func(other)) => self.is_redefinition(one, other)?,
+                (Symbol::Template(_), Symbol::Template(_)) => matches!(scope.kind, ScopeKind::Local),
                 (Symbol::Alias(_), _) | (_, Symbol::Alias(_)) => {
                     let is_imported = |member| matches!(member, Symbol::Alias(alias) if !matches!(self.alias_state(alias).syntax, AliasSyntax::Declared(_)));
                     let may_repeat = is_imported(earlier) || is_imported(symbol);

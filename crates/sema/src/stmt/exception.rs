@@ -92,12 +92,17 @@ impl Sema {
             ast::ScopeGuardKind::Success => (GuardKind::Success, JumpKind::Sealed("a `scope(success)`")),
             ast::ScopeGuardKind::Failure => (GuardKind::Failure, JumpKind::Sealed("a `scope(failure)`")),
         };
-        if kind == GuardKind::Failure
+        if kind != GuardKind::Exit
             && self.m.options.better_c
             && !scope.module.is_runtime.get()
             && !scope.is_compile_time_branch()
         {
-            fail!(self, span, "needs-runtime", "`scope(failure)` needs exceptions, which `-betterC` leaves out");
+            fail!(
+                self,
+                span,
+                "needs-runtime",
+                "only `scope(exit)` works without exceptions, which `-betterC` leaves out"
+            );
         }
         if kind != GuardKind::Exit
             && let Some(region) = Jumps::around(scope)

@@ -35,6 +35,7 @@ impl Sema {
         let key = self.identity_of(arguments);
         match self.instances.verdict_for(template, &key, by_reference) {
             Some(Verdict::Accepted(instance)) => return Ok(Some(instance)),
+            Some(Verdict::Rejected) if self.log.is_questioned(template) => {}
             Some(Verdict::Rejected) => return Ok(None),
             Some(Verdict::Pending(depth)) => {
                 self.log.cycle_depth = self.log.cycle_depth.min(depth);
@@ -135,6 +136,11 @@ impl Sema {
         let scope = if template.has(Storage::DEPRECATED) { scope.with(ScopeFlags::DEPRECATED) } else { scope };
         let mark = self.pending.len();
         let holds = self.nested(site, |sema| sema.evaluate_bool(scope.with(ScopeFlags::CONDITION), constraint));
+        if holds == Ok(false) && self.log.is_questioned(template) {
+            self.log.questioned = None;
+            let notes = self.explain_constraint(scope.with(ScopeFlags::CONDITION), site, constraint);
+            self.log.questioned = Some((template, notes));
+        }
         self.pending.truncate(mark);
         holds
     }

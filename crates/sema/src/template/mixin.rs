@@ -83,7 +83,7 @@ impl Sema {
         matches.retain(|found| Some(found.0) == best);
         match self.most_specialized(span, &matches.iter().map(|found| found.1).collect::<Vec<_>>())? {
             Some(index) => Ok((matches[index].1, matches[index].2)),
-            None => Err(self.no_template_matches(span, symbol, &templates, &arguments)),
+            None => Err(self.no_template_matches(scope, span, symbol, &templates, &arguments)),
         }
     }
 }

@@ -232,7 +232,7 @@ impl Sema {
         let before = (self.instances.call_site_uses, self.instances.provisional_answers);
         let Some(instance) = self.best_instance(scope, span, &templates, arguments)? else {
             // `template f(T) { void f(U)(T t, U u) }` and the like cannot be deduced, so there is nothing to wait for.
-            return Err(self.no_template_matches(span, symbol, &templates, arguments));
+            return Err(self.no_template_matches(scope, span, symbol, &templates, arguments));
         };
         if before == (self.instances.call_site_uses, self.instances.provisional_answers)
             && arguments.len() < LONG_SEQUENCE
@@ -259,7 +259,7 @@ impl Sema {
         }
         let templates = self.templates_of(span, symbol)?;
         let Some(instance) = self.best_instance(scope, span, &templates, arguments)? else {
-            return Err(self.no_template_matches(span, symbol, &templates, arguments));
+            return Err(self.no_template_matches(scope, span, symbol, &templates, arguments));
         };
         let entity = self.instance_entity(instance)?;
         if let Entity::Symbol(Symbol::Func(func)) = entity {
@@ -285,12 +285,25 @@ impl Sema {
 
     fn no_template_matches(
         &mut self,
+        scope: Scope,
         span: Span,
         symbol: Symbol,
         templates: &[Template],
         arguments: &[Entity],
     ) -> Reported {
-        let (templates, arguments) = (templates.to_vec(), arguments.to_vec());
+        let mut notes = Vec::new();
+        for &template in templates.iter().take(if self.is_speculating() { 0 } else { 6 }) {
+            let (_, reasons) =
+                self.explaining(template, |sema| sema.best_instance(scope, span, &[template], arguments));
+            notes.extend(
+                reasons
+                    .is_empty()
+                    .then(|| (template.span, "the parameters of this one do not take them".into()))
+                    .into_iter()
+                    .chain(reasons),
+            );
+        }
+        let arguments = arguments.to_vec();
         self.report_lazily(move || {
             let arguments = arguments.iter().map(Entity::to_string).collect::<Vec<_>>().join(", ");
             let error = Diagnostic::error(
@@ -298,7 +311,7 @@ impl Sema {
                 "no-matching-template",
                 format!("no template `{}` accepts `({arguments})`", symbol.name),
             );
-            templates.iter().take(6).fold(error, |error, template| error.with_note(template.span, "this one does not"))
+            notes.iter().fold(error, |error, (span, text)| error.with_note(*span, text.clone()))
         })
     }
 

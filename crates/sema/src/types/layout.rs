@@ -212,7 +212,8 @@ impl Sema {
 
     fn place_field(&mut self, field: Var, placement: &mut Placement) -> Checked<()> {
         let ty = self.type_of_variable(field)?;
-        let (size, natural) = self.size_and_alignment(field.span, ty)?;
+        let mark = self.log.mark();
+        let (size, natural) = self.size_and_alignment(field.span, ty).inspect_err(|_| self.blame(mark, field.span))?;
         let align = field.extras().align.unwrap_or(natural);
         placement.placed.push(field);
         let Some(&VarState {

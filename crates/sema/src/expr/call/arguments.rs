@@ -99,7 +99,8 @@ impl Sema {
             elements.push(match lazy_element(element) {
                 Some(result)
                     if value.ty.kind == TypeKind::Null && self.expr_converts(scope, value, result).is_some()
-                        || self.expr_converts(scope, value, element) == Match::None =>
+                        || self.expr_converts(scope, value, element) == Match::None
+                            && (!result.is_void() || value.ty.is_void() || value.ty.is_noreturn()) =>
                 {
                     self.lazy_argument(scope, value, result, element)?
                 }

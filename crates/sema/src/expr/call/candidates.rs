@@ -6,9 +6,6 @@ use super::Arguments;
 use crate::prelude::*;
 use crate::template::TemplateCall;
 
-/// How many candidates an error lists.
-const LISTED: usize = 6;
-
 #[derive(Clone, Copy)]
 pub(crate) struct Candidate {
     pub func: Func,
@@ -37,7 +34,7 @@ impl Sema {
     ) -> Checked<Func> {
         match self.best_candidate(scope, span, callable, arguments)? {
             Some(best) => Ok(best.func),
-            None => Err(self.no_overload_matches(span, callable, arguments)),
+            None => Err(self.no_overload_matches(scope, span, callable, arguments)),
         }
     }
 
@@ -306,8 +303,21 @@ impl Sema {
         }
     }
 
-    pub(crate) fn no_overload_matches(&mut self, span: Span, callable: Callable, arguments: Arguments<'_>) -> Reported {
-        let members = self.overloads(callable.symbol).unwrap_or_default();
+    pub(crate) fn no_overload_matches(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        callable: Callable,
+        arguments: Arguments<'_>,
+    ) -> Reported {
+        let call = TemplateCall {
+            scope,
+            span,
+            explicit: callable.explicit.unwrap_or_default(),
+            this: callable.this(),
+            arguments,
+        };
+        let notes = self.refusals(callable.symbol, call);
         let (values, name) = (arguments.values.to_vec(), callable.symbol.name);
         self.report_lazily(move || {
             let name = if name.as_str() == "__ctor" { "this" } else { name.as_str() };
@@ -323,12 +333,7 @@ impl Sema {
                 "no-matching-function",
                 format!("`{name}{explicit}` cannot be called{object} with `({})`", types_of(&values)),
             );
-            members.iter().take(LISTED).fold(error, |error, &member| {
-                match member.as_func().and_then(|func| func.ty.get()) {
-                    Some(ty) => error.with_note(member.span, format!("this one is `{ty}`")),
-                    None => error.with_note(member.span, "this template does not accept them"),
-                }
-            })
+            notes.iter().fold(error, |error, (span, text)| error.with_note(*span, text.clone()))
         })
     }
 

@@ -5,6 +5,7 @@ mod candidates;
 mod construct;
 mod inout;
 mod rank;
+mod refusal;
 
 use super::member::Access;
 use super::value::is_repeatable;
@@ -133,7 +134,7 @@ impl Sema {
                     Some(call) => Ok(call),
                     None => self
                         .attempt(|sema| sema.call_with(scope, span, target, arguments))
-                        .ok_or_else(|| self.no_overload_matches(span, templates, arguments)),
+                        .ok_or_else(|| self.no_overload_matches(scope, span, templates, arguments)),
                 }
             }
             // An `opDispatch` that cannot take the call leaves it to UFCS.
@@ -255,7 +256,7 @@ impl Sema {
             let target = self.bind_member(scope, span, callable.receiver, entity)?;
             return self.call_with(scope, span, target, arguments);
         }
-        Err(self.no_overload_matches(span, callable, arguments))
+        Err(self.no_overload_matches(scope, span, callable, arguments))
     }
 
     /// The call, or `None` if no overload takes the arguments.

@@ -170,7 +170,7 @@ impl Sema {
         !is_whole
     }
 
-    fn match_argument(&mut self, scope: Scope, param: &Param, inout: Qualifiers, argument: Expr) -> Match {
+    pub(super) fn match_argument(&mut self, scope: Scope, param: &Param, inout: Qualifiers, argument: Expr) -> Match {
         let ty = self.m.substitute_inout(param.ty, inout);
         if param.is_reference() {
             self.match_reference(scope, param, ty, argument)

@@ -114,14 +114,24 @@ impl Sema {
             exits,
             setup,
         };
-        let mut outcome = Ok(());
+        let (mut outcome, mut lines) = (Ok(()), 0);
         for instruction in instructions {
             outcome = outcome.and(match *instruction {
                 AsmInstruction::Label(_, name) => {
                     draft.line(format_args!("{}:", draft.label(name)));
+                    lines += 1;
                     Ok(())
                 }
-                AsmInstruction::Intel(tokens) => self.intel_instruction(&mut draft, tokens),
+                AsmInstruction::Intel(tokens) => {
+                    // The assembler counts lines from the statement's, so blank ones keep its errors in place.
+                    let line = |span: Span| self.m.sources.location(span).line as usize;
+                    let behind = line(tokens[0].span).saturating_sub(line(span) + lines);
+                    draft.text.extend(std::iter::repeat_n('\n', behind));
+                    let start = draft.text.len();
+                    let result = self.intel_instruction(&mut draft, tokens);
+                    lines += behind + draft.text[start..].matches('\n').count();
+                    result
+                }
                 AsmInstruction::Gcc(other) => {
                     Err(error!(self, other.span, "bad-asm", "one `asm` cannot mix the two styles"))
                 }
@@ -172,6 +182,9 @@ impl Sema {
             ["db", "ds", "dw", "di", "dl", "dq", "df", "dd", "de"].into_iter().position(|it| it == mnemonic)
         {
             return self.raw_data(draft, &mut cursor, [1, 2, 2, 4, 8, 8, 4, 8, 10][size], size >= 6);
+        }
+        if mnemonic.contains(|it: char| it.is_ascii_uppercase()) {
+            fail!(self, span, "bad-asm", "`{mnemonic}` is no instruction; they are written in lower case");
         }
         let mut terms = Vec::new();
         while cursor.has_more(self, terms.is_empty())? {

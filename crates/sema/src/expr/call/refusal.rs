@@ -1,0 +1,109 @@
+//! Saying why each candidate of a call does not take its arguments.
+
+use super::Arguments;
+use super::rank::assign;
+use crate::prelude::*;
+use crate::report::Notes;
+use crate::template::TemplateCall;
+
+/// How many candidates an error lists.
+const LISTED: usize = 6;
+
+impl Sema {
+    /// Nothing for a speculation, whose error is seldom seen.
+    pub(super) fn refusals(&mut self, symbol: Symbol, call: TemplateCall<'_>) -> Notes {
+        let mut notes = Notes::new();
+        if self.is_speculating() {
+            return notes;
+        }
+        let mark = self.pending.len();
+        for member in self.overloads(symbol).unwrap_or_default().into_iter().take(LISTED) {
+            match member {
+                Symbol::Func(func) if func.ty.get().is_some() => notes.push(self.function_refusal(func, call)),
+                Symbol::Template(template) => notes.extend(self.template_refusal(template, call)),
+                _ => {}
+            }
+        }
+        self.pending.truncate(mark);
+        notes
+    }
+
+    fn function_refusal(&mut self, func: Func, call: TemplateCall<'_>) -> (Span, String) {
+        let signature = func.signature();
+        let this = call.this.filter(|_| func.this_aggregate().is_some() && func.kind != FuncKind::Constructor);
+        let reason = match assign(signature, call.arguments) {
+            None => Some("the arguments do not line up with its parameters".into()),
+            Some(_)
+                if let Some(this) = this
+                    && self.match_this(signature, this.ty.base().qualifiers) == Match::None =>
+            {
+                Some(format!("it cannot be called on a `{}`", this.ty))
+            }
+            Some(assignment) => {
+                let inout = self.inout_of_call(signature, None, &assignment).unwrap_or(Qualifiers::MUTABLE);
+                let count = signature.params.len() - usize::from(signature.variadic == Variadic::Typesafe);
+                signature.params.iter().zip(&assignment.fixed).take(count).find_map(|(param, &given)| match given {
+                    None => param.default.is_none().then(|| format!("nothing is given for its `{}`", param.ty)),
+                    Some(given) if self.match_argument(call.scope, param, inout, given) != Match::None => None,
+                    Some(given) if param.is_reference() && !given.is_lvalue() => {
+                        Some(format!("`{given}` is not an lvalue"))
+                    }
+                    Some(given) if given.ty == param.ty => Some(format!("`{given}` cannot be copied")),
+                    Some(given) => Some(format!("`{given}`, a `{}`, cannot be passed as a `{}`", given.ty, param.ty)),
+                })
+            }
+        };
+        let ty = func.ty.get().expect("it has a signature");
+        (
+            func.span,
+            reason.map_or_else(|| format!("this one is `{ty}`"), |reason| format!("this one is `{ty}`, and {reason}")),
+        )
+    }
+
+    fn template_refusal(&mut self, template: Template, call: TemplateCall<'_>) -> Notes {
+        let Some(&function) = self.eponymous_functions(template).first() else {
+            return vec![(template.span, "this template does not accept them".into())];
+        };
+        let (deduced, mut notes) = self.explaining(template, |sema| sema.deduce_function(template, function, call));
+        if let Some(Some((.., func))) = deduced {
+            let is_sound = self.attempt(|sema| sema.declared_signature(func)).is_some();
+            match self.errors_of(|sema| sema.declared_signature(func)).pop().filter(|_| !is_sound) {
+                Some(error) => notes.extend([
+                    (template.span, "this template's instance has an error:".into()),
+                    (error.span, error.message.to_string()),
+                ]),
+                None => notes.extend(is_sound.then(|| self.function_refusal(func, call))),
+            }
+        } else if notes.is_empty() {
+            notes.push((template.span, "the parameters of this template cannot be deduced from them".into()));
+        }
+        notes
+    }
+
+    /// Tries something that involves `template`, and gives what its constraint has to say.
+    pub(crate) fn explaining<T>(
+        &mut self,
+        template: Template,
+        run: impl FnOnce(&mut Self) -> Checked<T>,
+    ) -> (Option<T>, Notes) {
+        let outer = self.log.questioned.replace((template, Notes::new()));
+        let value = self.attempt(run);
+        (value, std::mem::replace(&mut self.log.questioned, outer).map(|it| it.1).unwrap_or_default())
+    }
+
+    /// Names the first clause that fails, and the error in the caller's own code, such as a lambda, that made it fail.
+    pub(crate) fn explain_constraint(&mut self, scope: Scope, site: Span, clause: &'static ast::Expr) -> Notes {
+        if let ast::ExprKind::Binary(ast::BinaryOp::AndAnd, left, right) = clause.without_parens().kind {
+            let holds = self.attempt(|sema| sema.evaluate_bool(scope, left)) == Some(true);
+            return self.explain_constraint(scope, site, if holds { right } else { left });
+        }
+        let sources = self.m.sources;
+        let text = sources.text(clause.span).split_whitespace().collect::<Vec<_>>().join(" ");
+        let is_callers = |error: &Diagnostic| {
+            sources.source(error.span).map(|it| it.span()) == sources.source(site).map(|it| it.span())
+        };
+        let cause = self.errors_of(|sema| sema.evaluate_bool(scope, clause)).into_iter().rfind(is_callers);
+        let cause = cause.map(|error| (error.span, format!("because of this: {}", error.message)));
+        std::iter::once((clause.span, format!("this one's constraint needs `{text}`"))).chain(cause).collect()
+    }
+}
