@@ -65,6 +65,8 @@ pub(crate) struct ModuleState {
     pub has_stage: [Cell<Option<bool>>; 2],
     pub libraries: RefCell<Vec<&'static str>>,
     pub omits_module_info: Cell<bool>,
+    /// A `package.d` as the parent of its declarations, which reflection tells apart from the package.
+    pub as_source: Cell<Option<Module>>,
 }
 
 pub(crate) struct NamespaceState {

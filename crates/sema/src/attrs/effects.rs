@@ -106,7 +106,9 @@ impl<'a> Effects<'a> {
         match stmt.kind {
             StmtKind::Block(stmts) | StmtKind::Sequence(stmts) => self.stmts(stmts)?,
             StmtKind::Expr(expr) => {
-                self.temporary(expr)?;
+                // Whatever the message of an `assert(0)` throws, the program was about to halt.
+                let halts = matches!(expr.kind, ExprKind::Assert(..)) && expr.ty.is_noreturn();
+                self.excusing(if halts { Storage::NOTHROW } else { Storage::empty() }, |walk| walk.temporary(expr))?;
                 self.is_reachable &= !expr.ty.is_noreturn();
             }
             StmtKind::Declare(var, value) => {

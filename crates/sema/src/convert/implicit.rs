@@ -308,6 +308,9 @@ impl Sema {
         {
             return Ok(self.coerce(constant, to));
         }
+        if let Some(literal) = self.attempt(|sema| sema.endless_literal_as(scope, expr, to)).flatten() {
+            return Ok(literal);
+        }
         let from = expr.ty;
         Err(self.error(expr.span, "cannot-convert", move || match from.to_string() == to.to_string() {
             true => format!("`{expr}` of type `{}` does not convert to `{}`", from.qualified(), to.qualified()),

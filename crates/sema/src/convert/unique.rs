@@ -153,8 +153,7 @@ impl Sema {
         given.iter().any(|&from| {
             returned.iter().any(|&to| {
                 from.qualifiers.converts_to(to.qualifiers)
-                    && (from.is_void()
-                        || to.is_void()
+                    && (to.is_void()
                         || from.as_class().zip(to.as_class()).is_some_and(|(own, other)| {
                             self.is_derived(own, other)
                                 || from.qualifiers == to.qualifiers && self.is_derived(other, own)
@@ -173,7 +172,7 @@ impl Sema {
         fields.iter().any(|field| self.may_lead_to(param, self.m.qualify(field.ty(), made.qualifiers)))
     }
 
-    /// Adds the type of everything that lies behind an indirection in `ty`. `void` stands for anything.
+    /// Adds the type of everything that lies behind an indirection in `ty`. A `void` result may be anything.
     fn collect_reachable(&mut self, ty: Type, is_indirect: bool, found: &mut Vec<Type>, seen: &mut Vec<(Type, bool)>) {
         let ty = ty.innermost();
         if seen.contains(&(ty, is_indirect)) || ty.is_function() {

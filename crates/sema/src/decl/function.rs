@@ -73,6 +73,10 @@ impl Sema {
             head.add_storage(Storage::STATIC);
             head.linkage.set(Linkage::D);
         }
+        if matches!(kind, FuncKind::Destructor | FuncKind::Postblit | FuncKind::Invariant) {
+            // A `static:` before them does not reach these.
+            head.storage.set(head.storage.get() - Storage::STATIC);
+        }
         let func = Func::new(self.m, head, kind, syntax.body.is_some());
         func.context.set(if is_special { Context::None } else { context_of(func, syntax.kind) });
         self.attach_function(func, origin, Some(syntax), None);

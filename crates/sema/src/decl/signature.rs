@@ -39,12 +39,11 @@ impl Sema {
             Context::None => Qualifiers::MUTABLE,
             _ => qualifiers_of(syntax.signature.attrs.storage),
         };
-        match func.kind {
-            FuncKind::Invariant => qualifiers = qualifiers.with(Qualifiers::CONST),
-            FuncKind::Plain if attrs.has(Written::SYNCHRONIZED) && aggregate.is_some() => {
-                qualifiers = qualifiers.with(Qualifiers::SHARED)
-            }
-            _ => {}
+        if func.kind == FuncKind::Invariant {
+            qualifiers = qualifiers.with(Qualifiers::CONST);
+        }
+        if attrs.has(Written::SYNCHRONIZED) && aggregate.is_some() {
+            qualifiers = qualifiers.with(Qualifiers::SHARED);
         }
         if aggregate.is_some() && matches!(func.kind, FuncKind::Plain | FuncKind::Constructor) {
             qualifiers = qualifiers.with(self.deduced_this_qualifiers(func));

@@ -73,7 +73,7 @@ impl Sema {
         };
         let (mut declarations, mut values) = (None, vec![self.string_expr(span, operator)]);
         for &operand in written {
-            let value = self.check_binary_operand(scope, operand)?;
+            let value = self.check_binary_operand(scope, ast::BinaryOp::Equal, operand)?;
             if matches!(value.kind, ExprKind::IsCompileTime) && written.len() == 1 {
                 return Ok((self.asserted_condition(scope, syntax)?, self.string_expr(span, "assert(__ctfe) failed!")));
             }

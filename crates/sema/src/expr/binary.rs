@@ -48,7 +48,7 @@ impl Sema {
             || op.precedence() == Op::Equal.precedence() && !matches!(op, Op::In | Op::NotIn);
         let check = |sema: &mut Self, scope, operand: &'static ast::Expr| match operand.kind {
             ast::ExprKind::Member(..) if is_inspected => sema.check_inspected(scope, operand),
-            _ => sema.check_binary_operand(scope, operand),
+            _ => sema.check_binary_operand(scope, op, operand),
         };
         let left = match check(self, scope, left) {
             Err(_) if !is_logical => {

@@ -427,6 +427,8 @@ impl Sema {
                         .flatten()
                         .map(|_| self.call_operator(scope, span, method))
                         .transpose()?
+                } else if bounds.is_some() {
+                    self.attempt_fully(|sema| sema.try_operator(scope, span, method)).flatten()
                 } else {
                     self.try_operator(scope, span, method)?
                 };

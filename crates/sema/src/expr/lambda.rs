@@ -123,6 +123,21 @@ impl Sema {
         Ok(self.m.expr(value.span, to, adapted.kind))
     }
 
+    /// A literal that never returns takes the result that it is stored with, though that plays no part in overloading.
+    pub(crate) fn endless_literal_as(&mut self, scope: Scope, value: Expr, to: Type) -> Checked<Option<Expr>> {
+        let (ExprKind::FunctionAddress(literal) | ExprKind::Delegate { func: literal, .. }) = value.kind else {
+            return Ok(None);
+        };
+        let is_inferred = self.func_state(literal).syntax.is_some_and(|syntax| syntax.signature.return_type.is_none());
+        let Some(wanted) = to.signature().filter(|wanted| !wanted.result.is_void()) else { return Ok(None) };
+        if !self.is_literal(literal) || !is_inferred || !literal.signature().result.is_void() {
+            return Ok(None);
+        }
+        let twin = self.literal_returning(literal, wanted.result)?;
+        let value = self.function_value(scope, value.span, twin)?;
+        self.convert(scope, value, to).map(Some)
+    }
+
     /// Variadic arguments cannot be passed on, so the literal is checked again with the linkage of `to`.
     fn variadic_literal_as(&mut self, scope: Scope, span: Span, literal: Func, to: Type) -> Checked<Expr> {
         let state = self.func_state(literal);

@@ -45,7 +45,13 @@ impl Sema {
     }
 
     /// An operand of a binary operator, which may be a type with static operators.
-    pub(super) fn check_binary_operand(&mut self, scope: Scope, expr: &'static ast::Expr) -> Checked<Expr> {
+    pub(super) fn check_binary_operand(
+        &mut self,
+        scope: Scope,
+        op: ast::BinaryOp,
+        expr: &'static ast::Expr,
+    ) -> Checked<Expr> {
+        let is_comparison = op.precedence() == ast::BinaryOp::Equal.precedence();
         match self.check_operand(scope, expr)? {
             Operand::Type(ty)
                 if let Some(value) = self
@@ -57,7 +63,7 @@ impl Sema {
             // Code that never runs may ask whether a key goes `in` a type.
             Operand::Type(ty)
                 if (matches!(ty.kind, TypeKind::Assoc { .. })
-                    || ty.is_arithmetic() && scope.function.is_none()
+                    || ty.is_arithmetic() && scope.function.is_none() && !is_comparison
                     || self.has_operator(ty, "opBinaryRight")?)
                     && scope
                         .function

@@ -36,11 +36,9 @@ impl Sema {
             Operand::Symbol(Symbol::Var(var)) if var.kind == VarKind::Constant && !var.is_enum_member() => {
                 self.variable_value(scope, span, var)?.to_string()
             }
-            Operand::Symbol(Symbol::Module(module)) => format!(
-                "{} {}",
-                if self.module_state(module).imported_at.get().is_some() { "module" } else { "package" },
-                module.name
-            ),
+            Operand::Symbol(Symbol::Module(module)) => {
+                format!("{} {}", if self.is_spelt_as_module(module) { "module" } else { "package" }, module.name)
+            }
             Operand::Symbol(Symbol::Func(func)) if !self.is_literal(func) && !func.has(Storage::PROPERTY) => {
                 format!("{}()", func.name)
             }

@@ -117,11 +117,7 @@ impl Sema {
             Operand::Sequence(_) => None,
         };
         match owner {
-            Some(owner)
-                if self.find_declared(owner, name)?.is_some_and(
-                    |member| !matches!(member, Entity::Symbol(symbol) if !self.is_visible(scope, symbol)),
-                ) =>
-            {
+            Some(owner) if self.offers_to_with(scope, owner, name)? => {
                 let subject = match subject {
                     // Nested code captures the subject.
                     Operand::Value(Expr(&ExprData { kind: ExprKind::Var(var), .. })) => {
@@ -133,6 +129,20 @@ impl Sema {
             }
             _ => Ok(None),
         }
+    }
+
+    /// Whether `owner` has a visible member `name`, of its own or by way of `alias this`.
+    fn offers_to_with(&mut self, scope: Scope, owner: Symbol, name: Name) -> Checked<bool> {
+        let (mut next, mut seen) = (Some(owner), SmallVec::<[Symbol; 2]>::new());
+        while let Some(owner) = next.filter(|owner| !seen.contains(owner)) {
+            if let Some(member) = self.find_declared(owner, name)? {
+                return Ok(!matches!(member, Entity::Symbol(symbol) if !self.is_visible(scope, symbol)));
+            }
+            seen.push(owner);
+            let target = owner.as_aggregate().and_then(|aggregate| self.alias_this_type(aggregate.ty()));
+            next = target.and_then(Type::aggregate).map(Symbol::from);
+        }
+        Ok(false)
     }
 
     fn declared_in(&mut self, level: Scope, name: Name) -> Checked<Option<Entity>> {

@@ -512,6 +512,16 @@ impl Sema {
         {
             return Match::Exact.when(deduction.bind(index, Entity::Symbol(owner)));
         }
+        // `T.Inner`
+        if let ast::TypeKind::Named(ast::TypeRoot::Scope, [ast::Segment::Ident(first), path @ ..]) = pattern.kind
+            && let Some(index) = deduction.position(first.name).filter(|&index| deduction.values[index].get().is_none())
+            && matches!(deduction.params[index].kind, Kind::Type | Kind::Alias(_))
+            && first.args.is_none()
+            && let Some(inner) = ty.as_enum().map(Symbol::from).or(ty.aggregate().map(Symbol::from))
+            && let Some(Symbol::Aggregate(owner)) = owner_by_path(inner, path).filter(|_| !path.is_empty())
+        {
+            return Match::Exact.when(deduction.bind(index, Entity::Type(owner.ty())));
+        }
         // `Outer!T.Inner`
         if let ast::TypeKind::Named(root, [outer @ .., ast::Segment::Ident(last)]) = pattern.kind
             && !outer.is_empty()

@@ -57,6 +57,15 @@ impl Sema {
                 Operand::Sequence(elements) if name != "isSame" => {
                     arguments.extend(elements.iter().map(|&element| self.entity_operand(element)))
                 }
+                // A template's parameter that is bound to a value still has its own name.
+                Operand::Value(value)
+                    if name == "identifier"
+                        && is_constant(value)
+                        && let ast::TypeOrExpr::Type(written) = argument
+                        && let Some(own) = written.as_identifier() =>
+                {
+                    return Ok(Operand::Value(self.string_expr(span, own.as_str())));
+                }
                 operand => arguments.push(operand),
             }
         }

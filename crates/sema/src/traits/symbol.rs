@@ -64,6 +64,28 @@ impl Sema {
                 .is_some_and(|path| std::path::Path::new(path).file_stem().is_some_and(|stem| stem == "package"))
     }
 
+    /// A second handle on a package, with the same members, that stands for its `package.d`.
+    fn package_source(&mut self, package: Module) -> Module {
+        let state = self.module_state(package);
+        state.as_source.get().unwrap_or_else(|| {
+            let source = Module(self.m.alloc(ModuleData {
+                head: Head::new(self.m, package.name, package.span, package.parent),
+                path: package.path.clone(),
+                is_root: package.is_root.clone(),
+                is_c: package.is_c.clone(),
+                is_runtime: package.is_runtime.clone(),
+            }));
+            self.set_state(source, State::Module(state));
+            state.as_source.set(Some(source));
+            source
+        })
+    }
+
+    pub(crate) fn is_spelt_as_module(&mut self, module: Module) -> bool {
+        let state = self.module_state(module);
+        state.as_source.get() == Some(module) || state.imported_at.get().is_some() && !self.is_package(module.into())
+    }
+
     fn is_nested(&mut self, symbol: Symbol) -> Checked<bool> {
         match symbol {
             Symbol::Aggregate(aggregate) => {
@@ -124,6 +146,11 @@ impl Sema {
                 }
                 Some(Symbol::Instance(parent)) if !self.instance_state(parent).expanded.is_running() => {
                     self.instance_entity(parent).map(|parent| Some(self.entity_operand(parent)))
+                }
+                Some(Symbol::Module(parent))
+                    if !matches!(self.only_symbol(query)?, Symbol::Module(_)) && self.is_package(parent.into()) =>
+                {
+                    Ok(Some(Operand::Symbol(self.package_source(parent).into())))
                 }
                 Some(parent) => self.resolve_symbol(parent).map(|parent| Some(self.entity_operand(parent))),
                 None => self.wrong_argument(query, "a symbol that has a parent"),

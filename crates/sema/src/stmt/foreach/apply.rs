@@ -28,7 +28,7 @@ impl Sema {
             fail!(self, head.span, "not-iterable", "`foreach_reverse` cannot iterate over a delegate");
         }
         let params = self.apply_parameters(head, callee)?;
-        self.loop_through_body(head, &params, body, &mut |sema, delegate| {
+        self.loop_through_body(head, &params, true, body, &mut |sema, delegate| {
             // `@system` code takes the overload for such code.
             let host = body_of(head.scope).host().func;
             if let Some(callable @ Callable { symbol: Symbol::Overloads(_), .. }) = callee.callable()
@@ -127,7 +127,7 @@ impl Sema {
         let key =
             self.index_and_value(head)?.0.map(|variable| if is_ref(variable) { self.m.const_of(key) } else { key });
         let params: Vec<Param> = key.into_iter().chain([value]).map(|ty| Param::of(ty, Storage::REF)).collect();
-        self.loop_through_body(head, &params, body, &mut |sema, delegate| {
+        self.loop_through_body(head, &params, false, body, &mut |sema, delegate| {
             Ok(sema.m.expr(head.span, sema.m.int(), ExprKind::AssocApply(array, delegate)))
         })
     }
@@ -163,7 +163,7 @@ impl Sema {
         // Text that is not valid makes it throw.
         let signature = Signature { attributes: Storage::INFERABLE - Storage::NOTHROW, ..*hook.signature() };
         hook.ty.set(Some(self.m.function_type(signature)));
-        self.loop_through_body(head, &params, body, &mut |sema, delegate| {
+        self.loop_through_body(head, &params, false, body, &mut |sema, delegate| {
             Ok(sema.direct_call(span, hook, None, &[text, delegate]))
         })
     }
@@ -173,6 +173,7 @@ impl Sema {
         &mut self,
         head: Head,
         params: &[Param],
+        may_shadow: bool,
         body: CheckBody,
         call: &mut dyn FnMut(&mut Sema, Expr) -> Checked<Expr>,
     ) -> Checked<Stmt> {
@@ -184,7 +185,7 @@ impl Sema {
             exits: RefCell::new(vec![Exit::Jump((outer, break_label))]),
             results: RefCell::default(),
         });
-        let func = self.check_apply_body(head, apply, break_label, params, body)?;
+        let func = self.check_apply_body(head, apply, break_label, params, may_shadow, body)?;
         if !func.signature().attributes.contains(Storage::SAFE)
             && self.func_state(func).violated.get().contains(Storage::SAFE)
         {
@@ -221,6 +222,7 @@ impl Sema {
         apply: &'static ApplyBody,
         break_label: Label,
         params: &[Param],
+        may_shadow: bool,
         body: CheckBody,
     ) -> Checked<Func> {
         let Head { scope, span, .. } = head;
@@ -234,9 +236,13 @@ impl Sema {
         let inner = scope.enter_function(self.m, func, state).with(scope.flags & ScopeFlags::CONTRACT);
         let inner = self.enter_jumps_under(inner, scope.jumps(), JumpKind::Loop { exit: (outer, break_label), next });
         let (mut vars, mut stmts) = (Vec::new(), Vec::new());
-        for (variable, param) in head.variables.iter().zip(params) {
-            vars.push(self.declare_apply_variable(inner, variable, param, &mut stmts)?);
-        }
+        // The variables of a loop over `opApply` are parameters, so hiding others is not deprecated.
+        let outer_watch = may_shadow.then(|| self.met_deprecation.replace(false));
+        let declared = head.variables.iter().zip(params).try_for_each(|(variable, param)| {
+            self.declare_apply_variable(inner, variable, param, &mut stmts).map(|var| vars.push(var))
+        });
+        self.met_deprecation = outer_watch.unwrap_or(self.met_deprecation);
+        declared?;
         stmts.push(body(self, inner)?);
         let go_on = StmtKind::Return(Some(self.int_expr(span, self.m.int(), 0)));
         let mut out =

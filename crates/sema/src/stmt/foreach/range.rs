@@ -27,9 +27,7 @@ impl Sema {
             let value = match value.kind {
                 ExprKind::Field(_, field)
                 | ExprKind::Comma(_, Expr(&ExprData { kind: ExprKind::Field(_, field), .. }))
-                    if variables.len() > 1
-                        && !storage.contains(ast::StorageClasses::REF)
-                        && self.direct_type_match(value.ty, field.ty()) >= Match::Const =>
+                    if variables.len() > 1 =>
                 {
                     self.paint(value, field.ty())
                 }

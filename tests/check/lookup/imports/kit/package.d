@@ -1,0 +1,3 @@
+module imports.kit;
+
+struct Whole {}

@@ -1,0 +1,3 @@
+module imports.kit.part;
+
+struct Part {}
