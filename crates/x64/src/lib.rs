@@ -10,7 +10,7 @@ mod encode;
 mod function;
 mod object;
 
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
@@ -20,6 +20,8 @@ use code::{Code, Target};
 
 /// Workers are woken for this many values at a time.
 const BATCH: usize = 4_000;
+/// With this many batches waiting, the caller compiles the next itself, so a starved worker costs no memory.
+const BACKLOG: usize = 16;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -46,7 +48,7 @@ pub struct Generator {
     batch: Vec<Job>,
     batch_size: usize,
     tickets: u32,
-    sender: Sender<Vec<Job>>,
+    sender: SyncSender<Vec<Job>>,
     queue: Arc<Queue>,
     workers: Vec<JoinHandle<Vec<(Ticket, Compiled)>>>,
     /// What the caller's own thread has compiled.
@@ -80,7 +82,7 @@ impl CodeGenerator for Generator {
 
 impl Generator {
     pub fn new(settings: Settings) -> Generator {
-        let (sender, receiver) = channel();
+        let (sender, receiver) = sync_channel(if settings.threads > 1 { BACKLOG } else { 0 });
         let queue = Arc::new(Mutex::new(receiver));
         Generator {
             settings,
@@ -102,9 +104,8 @@ impl Generator {
             let queue = self.queue.clone();
             self.workers.extend(std::thread::Builder::new().spawn(move || work(&queue, for_executable)));
         }
-        match self.workers.is_empty() {
-            true => self.done.extend(compile(batch, for_executable)),
-            false => self.sender.send(batch).expect("the generator holds the queue"),
+        if let Err(TrySendError::Full(batch) | TrySendError::Disconnected(batch)) = self.sender.try_send(batch) {
+            self.done.extend(compile(batch, for_executable));
         }
     }
 
