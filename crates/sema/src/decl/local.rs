@@ -43,7 +43,7 @@ impl Sema {
                 let alias = self.new_alias(origin, syntax.name, syntax.span, AliasSyntax::Declared(syntax));
                 let target = self.alias_target(alias);
                 self.enter(scope, alias.into());
-                target.map(drop)
+                target.and_then(|_| self.check_rules(alias.into()))
             }
             _ => {
                 let mut items = Vec::new();

@@ -96,7 +96,12 @@ impl Sema {
             return Ok(());
         }
         let value = self.var_state(var).and_then(|state| state.initializer.get()).flatten();
-        let is_object = value.is_some_and(|value| value.any(&mut |part| matches!(part.kind, ExprKind::Object(_))));
+        let is_object = value.is_some_and(|value| {
+            value.any(&mut |part| {
+                matches!(part.kind, ExprKind::Object(_))
+                    && part.ty.pointee().is_none_or(|it| it.is_mutable() || it.as_struct().is_some())
+            })
+        });
         let is_in_cpp = var.linkage.get() == Linkage::Cpp
             && var.kind == VarKind::Global
             && !var.has(Storage::GSHARED | Storage::EXTERN)

@@ -148,6 +148,16 @@ impl Sema {
         {
             return Ok(self.entity_operand(target));
         }
+        if let Symbol::Overloads(set) = symbol
+            && set.across_imports
+            && !scope.module.is_runtime.get()
+            && set.members.iter().all(|&member| {
+                matches!(member, Symbol::Template(it) if self.eponymous_functions(it).is_empty())
+                    || matches!(member, Symbol::Overloads(_))
+            })
+        {
+            self.check_one_source(scope, span, set, arguments)?;
+        }
         let instance = match self.instances.chosen_for(symbol, arguments) {
             Some(instance) => Some(instance),
             None => self.choose_unless_called(scope, span, symbol, arguments)?,

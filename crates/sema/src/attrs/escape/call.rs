@@ -117,8 +117,10 @@ impl Tracker<'_> {
                 continue;
             }
             let escape = self.sema.escape_of(call, index);
+            // A constructor may go on to its base's, which the runtime's classes do not mark `scope`.
+            let is_delegation = index.is_none() && func.is_some_and(|func| func.kind == FuncKind::Constructor);
             let name = index.map(|index| signature.params.get(index).and_then(|param| param.name));
-            if !escape.contains(Storage::SCOPE) {
+            if !escape.contains(Storage::SCOPE) && !is_delegation {
                 self.escape(argument.span, &held, Sink::Argument(func, name));
             }
             if let Some((_, target, _)) = is_received.filter(|_| escape.contains(Storage::RETURN)) {

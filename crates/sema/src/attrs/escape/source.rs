@@ -131,9 +131,7 @@ impl Tracker<'_> {
             }
             (_, Call(call)) if expr.is_lvalue() => self.referred_value(call, out),
             (_, Call(call) | Constructed(_, call)) => self.result(call, out),
-            (_, NewClass(&martite_model::NewClass { place: Allocation::Stack, constructor: Some(call), .. })) => {
-                self.result(call, out)
-            }
+            (_, NewClass(&martite_model::NewClass { constructor: Some(call), .. })) => self.result(call, out),
             _ => {}
         }
     }
@@ -187,7 +185,12 @@ impl Tracker<'_> {
             }
             let escape = self.sema.escape_of(call, index);
             if returns_address(escape) {
-                out.extend(address);
+                // What `@trusted` code builds around an address is its own business.
+                let is_built =
+                    callee_of(call).is_some_and(|func| func.kind == FuncKind::Constructor) && index.is_some();
+                if !(is_built && self.func.signature().attributes.contains(Storage::TRUSTED)) {
+                    out.extend(address);
+                }
             } else if escape.contains(Storage::RETURN) {
                 out.extend(held.into_iter().map(|it| Source { route: it.route.max(Route::Parameter), ..it }));
             }

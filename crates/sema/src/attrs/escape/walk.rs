@@ -1,7 +1,7 @@
 //! The walk over a body, and what it knows of each variable so far.
 
 use super::sink::Sink;
-use super::source::{Root, Source, Sources};
+use super::source::{Root, Source};
 use super::{Escapes, normalized, returns_address};
 use crate::attrs::reason::Cause;
 use crate::attrs::written_attributes;
@@ -244,6 +244,8 @@ impl<'a> Tracker<'a> {
                 let elements = pieces.iter().filter(|piece| piece.1 == Piece::Element);
                 elements.for_each(|piece| self.escape_value(piece.0, Sink::Heap));
             }
+            // What a constructor keeps goes with the new object.
+            NewValue(Expr(&ExprData { kind: Constructed(..), .. }), None) => {}
             NewValue(value, None)
             | Append(_, value, Piece::Element)
             | Append(Expr(&ExprData { kind: AssocSlot(_), .. }), value, _)
@@ -258,11 +260,6 @@ impl<'a> Tracker<'a> {
     fn new_object(&mut self, expr: Expr, call: &Call, place: Allocation) {
         self.call(call);
         match (place, call.callee) {
-            (Allocation::Heap, _) => {
-                let mut kept = Sources::new();
-                self.result(call, &mut kept);
-                self.escape(expr.span, &kept, Sink::Heap);
-            }
             (Allocation::Stack, Callee::Direct(constructor, _)) if !self.takes_scope_this(constructor) => {
                 self.report(expr.span, Breach::Scope, None, move || {
                     format!("a `{}` on the stack needs a constructor that is `scope`", expr.ty)
