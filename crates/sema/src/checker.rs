@@ -126,7 +126,8 @@ impl Checker for Sema {
     }
 
     fn user_attributes(&mut self, symbol: Symbol) -> Checked<&'static [Entity]> {
-        self.attributes_of(symbol)
+        let values: Vec<Entity> = self.attributes_of(symbol)?.iter().map(|&entity| self.constant_for(entity)).collect();
+        Ok(self.m.slice(&values))
     }
 
     fn extras(&mut self, symbol: Symbol) -> Checked<Extras> {

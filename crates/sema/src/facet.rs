@@ -262,7 +262,12 @@ impl Sema {
         needs.state.set(level);
         let mark = self.log.mark();
         self.log.depth += 1;
+        let outer = self.modules.needed_by;
+        if needs.owner.instance().is_none() && !matches!(needs.owner, Symbol::Instance(_)) {
+            self.modules.needed_by = Some(needs.owner.module());
+        }
         let result = self.verify_all(needs.items);
+        self.modules.needed_by = outer;
         self.log.depth -= 1;
         if result.is_ok() && self.log.mark() == mark {
             return Ok(());

@@ -133,6 +133,8 @@ impl Sema {
             return Ok(());
         }
         for aggregate in func.this_aggregate().into_iter().flat_map(Aggregate::lineage) {
+            // As in ldc2, a method checks an invariant that its class only inherits on entry alone.
+            let on_exit = on_exit && (func.kind != FuncKind::Plain || func.this_aggregate() == Some(aggregate));
             if !self.is_incomplete(aggregate)
                 && !self.aggregate_state(aggregate).special.is_running()
                 && let Some(invariant) = self.invariant(aggregate)?

@@ -182,6 +182,9 @@ impl Sema {
 
     fn expand_in_order(&mut self, scope: Scope, members: &Members) -> Checked<()> {
         let mut result = Ok(());
+        if members.cursor.get() == 0 && members.has_unexpanded_blocks() {
+            self.expand_argument_structs(scope);
+        }
         while members.has_unexpanded_blocks() {
             let position = members.cursor.get();
             result = result.and(self.expand_at(scope, members, position));
@@ -192,6 +195,24 @@ impl Sema {
             members.cursor.set(position + 1);
         }
         result
+    }
+
+    /// A struct that is an argument of an aggregate's template is older than the instance, and may hold it. So its
+    /// conditions are decided first, while those of the instance can still be.
+    fn expand_argument_structs(&mut self, scope: Scope) {
+        let (Symbol::Aggregate(_), Some(Symbol::Instance(instance))) = (scope.owner, scope.owner.parent) else {
+            return;
+        };
+        let structs = instance.arguments.iter().filter_map(|argument| argument.as_type()?.as_struct());
+        for argument in structs.filter(|argument| !argument.is_opaque && !scope.module.is_runtime.get()) {
+            self.attempt(|sema| {
+                let inner = sema.aggregate_scope(argument)?;
+                inner
+                    .members()
+                    .filter(|members| !members.is_expanding())
+                    .map_or(Ok(()), |members| sema.expand_in_order(inner, members))
+            });
+        }
     }
 
     /// Expands every block that is not being expanded, and repeats the errors of those that failed.

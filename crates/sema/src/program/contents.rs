@@ -2,7 +2,7 @@
 
 use crate::prelude::*;
 
-fn is_startup(func: Func) -> bool {
+pub(crate) fn is_startup(func: Func) -> bool {
     use FuncKind::*;
     matches!(
         func.kind,

@@ -1,6 +1,6 @@
 //! The program as a whole: its modules, and checking those that are compiled.
 
-mod contents;
+pub(crate) mod contents;
 pub(crate) mod full_check;
 mod load;
 mod reader;
@@ -24,6 +24,8 @@ pub(crate) struct Modules {
     pub files: Vec<(Option<Module>, &'static str)>,
     /// The root module on whose behalf code is being checked.
     pub current_root: Option<Module>,
+    /// The module whose own code, outside any template, has named what is being verified.
+    pub needed_by: Option<Module>,
     /// How many modules' conditional blocks are being expanded. While any is, a lookup's answer may still change.
     pub running_blocks: u32,
     pub searches: u32,
@@ -50,6 +52,7 @@ impl Modules {
             reader: Reader::new(model),
             files: Vec::new(),
             current_root: None,
+            needed_by: None,
             running_blocks: 0,
             searches: 0,
             merged_sets: FxHashMap::default(),

@@ -32,6 +32,16 @@ impl Deduction {
         self.values[index].replace(Some(value)).is_none_or(|earlier| earlier == value)
     }
 
+    /// Puts back the names and default arguments in the function types deduced so far. ldc2 keeps them when a call
+    /// leaves out a later argument, and libraries read them.
+    pub(super) fn keep_parameter_names(&self) {
+        for &(index, source) in &self.tentative {
+            if source.ty.signature().is_some() && self.values[index].get() == Some(Entity::Type(source.ty)) {
+                self.values[index].set(Some(Entity::Type(source.ty)));
+            }
+        }
+    }
+
     fn position(&self, name: Name) -> Option<usize> {
         self.params.iter().position(|param| param.name == name)
     }
@@ -607,7 +617,11 @@ impl Sema {
         }
         let params = match self.template_state(instance.template).syntax.params {
             [fixed @ .., last] if matches!(last.kind, Kind::Sequence) => {
-                if rest.len() + fixed.len() == flat.len() {
+                // As in ldc2, `Tuple!T` matches a longer tuple too, and `T` is its first type.
+                let ends_open = patterns.last().is_some_and(|&last| deduction.named_by_argument(last).is_some());
+                if rest.len() + fixed.len() == flat.len()
+                    || ends_open && !deduction.is_call && patterns.len() > fixed.len()
+                {
                     return Match::Exact;
                 }
                 fixed
@@ -667,7 +681,7 @@ impl Sema {
     }
 
     /// The value of a manifest constant; anything else as it is.
-    pub(super) fn constant_for(&mut self, entity: Entity) -> Entity {
+    pub(crate) fn constant_for(&mut self, entity: Entity) -> Entity {
         match entity {
             Entity::Symbol(Symbol::Var(var)) if var.kind == VarKind::Constant => {
                 self.known_value(var).map_or(entity, Entity::value)

@@ -247,8 +247,7 @@ impl Sema {
                     if argument.ty.is_void() && !param.attrs.storage.contains(Written::LAZY) {
                         return None;
                     }
-                    let (ty, written) =
-                        (self.decayed(self.m.as_template_argument(argument.ty), is_ref), written_qualifiers(param));
+                    let (ty, written) = (self.decayed(argument.ty, is_ref), written_qualifiers(param));
                     Entity::Type(if written.is_empty() {
                         ty
                     } else {
@@ -379,6 +378,7 @@ impl Sema {
                 .is_some_and(|ty| may_be_sequence(deduction, ty) && deduction.mentions_unbound(ty))
                 .then_some(());
         };
+        deduction.keep_parameter_names();
         let has_no_default = |(param, value): (&ast::TemplateParameter, &Cell<Option<Entity>>)| {
             value.get().is_none() && param.default.is_none()
         };

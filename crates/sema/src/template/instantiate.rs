@@ -3,6 +3,7 @@
 use super::Verdict;
 use crate::decl::members::{Item, visit_possible};
 use crate::prelude::*;
+use crate::program::contents::is_startup;
 use crate::program::full_check::Thoroughness;
 use crate::scope::ParameterNames;
 
@@ -303,7 +304,7 @@ impl Sema {
         let is_running = match member
             .map(|member| if let Entity::Symbol(symbol) = member { self.state(symbol) } else { State::None })
         {
-            None => self.instance_state(instance).expanded.is_running(),
+            None => self.instance_state(instance).expanded.is_running() && !self.is_asked_by_its_call(instance),
             Some(State::Var(state)) => state.ty.is_running() || state.initializer.is_running(),
             // It may yet be reassigned.
             Some(State::Alias(state)) => {
@@ -329,6 +330,15 @@ impl Sema {
             });
         }
         is_eponymous && !has_identity
+    }
+
+    /// Whether a condition of the instance has called a function template, whose body is now being checked. If that body
+    /// needs the condition's answer, the call is invalid: so `format` finds that a `toString` which formats `this` is no use.
+    fn is_asked_by_its_call(&self, instance: Instance) -> bool {
+        let inside = self.log.running.iter().skip_while(|&&outer| outer != instance.into());
+        let first =
+            inside.copied().find(|inner| !inner.ancestors().chain([*inner]).any(|outer| outer == instance.into()));
+        matches!(first, Some(symbol @ Symbol::Func(_)) if self.instance_of(Entity::Symbol(symbol)).is_some())
     }
 
     /// Whether a type is a range may depend on a body which asks just that. The second asking takes the bodies that are
@@ -370,13 +380,20 @@ impl Sema {
         if self.is_speculating() { Ok(()) } else { self.adopt(instance) }
     }
 
-    /// Gives the members that act unasked to the root module that is being checked.
+    /// Gives the members that act unasked to a root module. The choice orders static constructors, and can close a cycle
+    /// of them, so it is ldc2's: the template's module if that is a root, and otherwise the one that names the instance.
     fn adopt(&mut self, instance: Instance) -> Checked<()> {
         self.instance_state(instance).is_adopted.set(true);
         let mut symbols = Vec::new();
         self.collect_symbols(instance.into(), &mut symbols)?;
         symbols.retain(|&symbol| self.acts_unasked(symbol));
-        if let Some(root) = self.modules.current_root.filter(|_| !symbols.is_empty()) {
+        let user = self.modules.needed_by.or(self.modules.current_root);
+        // A module that is compiled elsewhere runs the constructors of its instances itself.
+        let is_run_elsewhere = user.is_some_and(|user| !user.is_root.get())
+            && symbols.iter().all(|symbol| symbol.as_func().is_some_and(is_startup));
+        let mut homes =
+            [Some(Symbol::from(instance.template).module()), user, self.modules.current_root].into_iter().flatten();
+        if let Some(root) = homes.find(|home| home.is_root.get()).filter(|_| !is_run_elsewhere && !symbols.is_empty()) {
             self.module_state(root).instances.borrow_mut().push(instance);
             self.pending.extend(symbols.into_iter().filter_map(Symbol::as_func).map(Need::Body));
         }
