@@ -64,7 +64,7 @@ void main()
     new Derived().close();
     assert(Base.checks == 1);
     assert(show("", ShowsItself()) == 7);
-    assert(lastDefault((int a, int b = 4) => a) == 4;
+    assert(lastDefault((int a, int b = 4) => a) == 4);
     assert(&__start_habits == &marker);
     static assert(Boxed!(Tree!()).isIndirect);
 }
