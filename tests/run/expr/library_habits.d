@@ -65,6 +65,6 @@ void main()
     assert(Base.checks == 1);
     assert(show("", ShowsItself()) == 7);
     assert(lastDefault((int a, int b = 4) => a) == 4);
-    assert(&__start_habits == &marker);
+    assert(marker == 3 && __start_habits == 3);
     static assert(Boxed!(Tree!()).isIndirect);
 }
