@@ -40,6 +40,8 @@ pub struct Sema {
 
     /// While `__traits(isDeprecated)` asks about code, whether that has used anything deprecated.
     pub(crate) met_deprecation: Option<bool>,
+    /// How many array operations have been formed, each of which an assignment must take up.
+    pub(crate) array_operations: u32,
     /// The `new` that initialises the latest `scope` variable, and so needs no heap.
     pub(crate) scoped_new: Option<Span>,
     pub(crate) c_functions: FxHashMap<Name, Func>,
@@ -102,6 +104,7 @@ impl Sema {
             growing_sequences: FxHashMap::default(),
 
             met_deprecation: None,
+            array_operations: 0,
             scoped_new: None,
             c_functions: FxHashMap::default(),
             alias_this_stack: Vec::new(),

@@ -154,6 +154,7 @@ impl Sema {
             returned.iter().any(|&to| {
                 from.qualifiers.converts_to(to.qualifiers)
                     && (to.is_void()
+                        || from.is_void() && self.m.options.previews.contains(Previews::FIX_IMMUTABLE_CONV)
                         || from.as_class().zip(to.as_class()).is_some_and(|(own, other)| {
                             self.is_derived(own, other)
                                 || from.qualifiers == to.qualifiers && self.is_derived(other, own)

@@ -79,4 +79,23 @@ impl Sema {
             }
         }
     }
+
+    /// An assignment turns its operation into a call, so one that is left has nowhere to put its result.
+    pub(crate) fn refuse_stray_operations(&mut self, stmt: Stmt) -> Checked<()> {
+        let mut outcome = Ok(());
+        stmt.for_each_part(&mut |part| match part {
+            Part::Stmt(inner) => outcome = outcome.and(self.refuse_stray_operations(inner)),
+            Part::Expr(expr) => outcome = outcome.and(self.refuse_operations_in(expr)),
+        });
+        outcome
+    }
+
+    fn refuse_operations_in(&mut self, expr: Expr) -> Checked<()> {
+        if matches!(expr.kind, ExprKind::Binary(..) | ExprKind::Unary(..)) && self.is_array_operation(expr) {
+            return self.settle(expr).map(drop);
+        }
+        let mut outcome = Ok(());
+        expr.for_each_operand(&mut |operand| outcome = outcome.and(self.refuse_operations_in(operand)));
+        outcome
+    }
 }

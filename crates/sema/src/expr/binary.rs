@@ -152,17 +152,16 @@ impl Sema {
             return Ok(Some(if left.ty.is_noreturn() { left } else { self.after(Some(left), right) }));
         }
         if left.ty.is_slice() || right.ty.is_slice() {
+            self.array_operations += 1;
             let slice = if left.ty.is_slice() { left.ty } else { right.ty };
             let is_operand = |value: Expr| {
                 !value.ty.is_slice()
                     || matches!(
                         value.kind,
-                        ExprKind::Slice(..)
-                            | ExprKind::Binary(..)
-                            | ExprKind::Unary(..)
-                            | ExprKind::ArrayLiteral(_)
-                            | ExprKind::String(_)
+                        ExprKind::Slice(..) | ExprKind::Binary(..) | ExprKind::Unary(..) | ExprKind::ArrayLiteral(_)
                     )
+                    || matches!(value.kind, ExprKind::String(_))
+                        && !(matches!(left.kind, ExprKind::String(_)) && matches!(right.kind, ExprKind::String(_)))
             };
             return Ok((is_operand(left) && is_operand(right))
                 .then(|| self.m.expr(span, slice, ExprKind::Binary(op, left, right))));

@@ -34,22 +34,22 @@ impl Sema {
             return Ok(Operand::Value(self.string_expr(ident.span, &text)));
         }
         let member = self.check_member(scope, operand, ident)?;
-        if let (Operand::Symbol(outer @ Symbol::Module(_)), Operand::Symbol(Symbol::Module(inner))) = (operand, member)
-            && inner.parent == Some(outer)
-            && !scope.module.is_runtime.get()
-            && !self.is_package_in_reach(scope, inner)?
-        {
-            fail!(
-                self,
-                ident.span,
-                "undefined-name",
-                "`{0}` is not imported here; add `static import {0};`",
-                inner.qualified_name()
-            );
+        match self.missing_import(scope, operand, member)? {
+            Some(text) => Err(self.report_now(Diagnostic::error(ident.span, "undefined-name", text))),
+            None => Ok(member),
         }
-        Ok(member)
     }
 
+    /// What to say if `member` is a module of the package `owner` that only some other module imports.
+    pub(crate) fn missing_import(&mut self, scope: Scope, owner: Operand, member: Operand) -> Checked<Option<String>> {
+        let (Operand::Symbol(outer @ Symbol::Module(_)), Operand::Symbol(Symbol::Module(inner))) = (owner, member)
+        else {
+            return Ok(None);
+        };
+        let is_missing =
+            inner.parent == Some(outer) && !scope.module.is_runtime.get() && !self.is_package_in_reach(scope, inner)?;
+        Ok(is_missing.then(|| format!("`{0}` is not imported here; add `static import {0};`", inner.qualified_name())))
+    }
     /// The left side of a dot.
     pub(super) fn check_base(&mut self, scope: Scope, base: &'static ast::Expr, name: Name) -> Checked<Operand> {
         let is_static = matches!(name.as_str(), "sizeof" | "alignof" | "stringof" | "mangleof" | "offsetof");

@@ -142,7 +142,12 @@ impl Sema {
         then: &'static ast::Expr,
         otherwise: &'static ast::Expr,
     ) -> Checked<Expr> {
-        let condition = self.check_test(scope, condition)?;
+        let condition = self.check_test(scope, condition);
+        let Ok(condition) = condition else {
+            return self
+                .both(condition, |sema| sema.check_expr(scope, then).and(sema.check_expr(scope, otherwise)))
+                .map(|both| both.0);
+        };
         let before = self.fields_on_path(scope);
         let is_in_constructor = before.is_some();
         let branch = |is_taken: bool| {
@@ -153,9 +158,9 @@ impl Sema {
             }
         };
         // Each branch may initialise the same fields.
-        let then = self.check_expr(branch(true), then)?;
+        let then = self.check_expr(branch(true), then);
         let after_then = self.switch_path(scope, before);
-        let otherwise = self.check_expr(branch(false), otherwise)?;
+        let (then, otherwise) = self.both(then, |sema| sema.check_expr(branch(false), otherwise))?;
         self.join_paths(scope, span, after_then, !then.ty.is_noreturn() && !otherwise.ty.is_noreturn())?;
         self.conditional(scope, span, condition, then, otherwise)
     }

@@ -54,6 +54,7 @@ impl Sema {
         {
             return Ok(result);
         }
+        self.array_operations += u32::from(value.ty.is_slice());
         let is_vector = value.ty.lanes().is_some();
         let lane = value
             .ty

@@ -33,7 +33,7 @@ impl Sema {
             let problem = match symbol {
                 Symbol::Namespace(_) => "cannot be put on a namespace",
                 _ if symbol.linkage.get() != Linkage::Cpp => "is only for `extern(C++)` symbols",
-                _ if count > 1 => "can be given only once; list all the tags in it",
+                _ if count > 1 && symbol.instance().is_none() => "can be given only once; list all the tags in it",
                 _ if tags.is_empty() => "needs at least one tag",
                 _ if !tags
                     .iter()

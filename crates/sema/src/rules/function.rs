@@ -291,8 +291,10 @@ impl Sema {
                     (is_out && param.ty.array_length() == Some(0), bad, "has an `out` parameter of no length"),
                 ],
             )?;
+            // A function template's defaults may be meant for only some of its instances.
+            let is_helper = matches!(func.parent, Some(Symbol::Instance(instance)) if instance.name != func.name);
             if param.default.is_some()
-                && !is_template
+                && (!is_template || is_helper)
                 && self.func_state(func).sequence_lengths.get().is_empty()
                 && !param.ty.has_inout()
             {

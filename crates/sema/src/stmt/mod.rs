@@ -65,8 +65,11 @@ impl Sema {
     ) -> Checked<()> {
         let mut result = Ok(());
         for (index, stmt) in stmts.iter().enumerate() {
-            let mark = self.log.mark();
+            let (mark, first, operations) = (self.log.mark(), out.len(), self.array_operations);
             result = result.and(self.check_stmt(scope, stmt, out));
+            if self.array_operations != operations && self.log.mark() == mark {
+                result = result.and(out[first..].iter().try_for_each(|&checked| self.refuse_stray_operations(checked)));
+            }
             if self.log.mark() == mark {
                 result = result.and(self.check_fallthrough(scope, stmt, stmts.get(index + 1), out));
             } else {

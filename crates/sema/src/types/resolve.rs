@@ -165,7 +165,7 @@ impl Sema {
     }
 
     fn element_type(&mut self, span: Span, element: Type) -> Checked<Type> {
-        if element.is_function() {
+        if element.is_function() || element.as_class().is_some_and(|class| class.has(Storage::SCOPE)) {
             fail!(self, span, "bad-element-type", "there is no array of `{element}`");
         }
         Ok(element.canonical())
@@ -283,7 +283,19 @@ impl Sema {
                     let member = self.found(scope, ident.span, entity)?;
                     self.apply_written_arguments(scope, member, ident)?
                 }
-                ast::Segment::Ident(ident) => self.check_member(scope, operand, ident)?,
+                ast::Segment::Ident(ident) => {
+                    let member = self.check_member(scope, operand, ident)?;
+                    if let Some(text) = self.missing_import(scope, operand, member)? {
+                        self.warn(
+                            scope,
+                            martite_diagnostics::Severity::Deprecation,
+                            ident.span,
+                            "undefined-name",
+                            text,
+                        );
+                    }
+                    member
+                }
                 ast::Segment::Index(index) => self.resolve_index(scope, span, operand, index)?,
             };
         }

@@ -168,8 +168,9 @@ impl Cursor<'_> {
         prefix: StorageClasses,
         signature: Signature,
     ) -> Parsed<&'static Function> {
-        let repeatable =
-            StorageClasses::QUALIFIERS | StorageClasses::RETURN | StorageClasses::SCOPE | StorageClasses::RETURN_SCOPE;
+        let escapes = StorageClasses::RETURN | StorageClasses::SCOPE | StorageClasses::RETURN_SCOPE;
+        let is_special = matches!(kind, FunctionKind::Constructor | FunctionKind::Destructor | FunctionKind::Postblit);
+        let repeatable = if is_special { escapes } else { escapes | StorageClasses::QUALIFIERS };
         let errors = self.lexer.errors.len();
         self.add_storage_class(prefix - repeatable, signature.attrs.storage - repeatable, span.start);
         if self.lexer.errors.len() > errors

@@ -99,6 +99,9 @@ impl Ownership<'_> {
 
     /// A function that can modify something through one argument gets no other way to it.
     fn check_aliasing(&mut self, span: Span, call: &Call) {
+        if let Some(func) = callee_of(call) {
+            self.tracker.sema.attempt(|sema| sema.complete_function_type(func));
+        }
         let signature = call.signature();
         if !signature.attributes.intersects(Storage::SAFE | Storage::LIVE) {
             return;
@@ -338,6 +341,13 @@ impl Ownership<'_> {
     }
 
     fn origins(&mut self, value: Expr) -> Sources {
+        // A pointer that is read from what another owns stands for the whole.
+        let whole = |part: &Expr| match part.kind {
+            ExprKind::Deref(base) | ExprKind::Index(base, _) | ExprKind::Field(base, _) => Some(base),
+            _ => None,
+        };
+        let is_pointer = self.tracker.sema.may_hold_pointers(value.ty);
+        let value = std::iter::successors(Some(value), whole).last().filter(|_| is_pointer).unwrap_or(value);
         let mut sources = self.tracker.sources_of_value(value);
         sources.retain(|source| !matches!(source.root, Root::Value(var) if self.hold(var).is_none()));
         sources

@@ -92,7 +92,9 @@ impl Sema {
         };
         let Some(param) = signature.params.get(index) else { return signature.rest_escape() };
         let is_implied = param.storage.contains(Storage::IN) && self.m.options.previews.contains(Previews::IN)
-            || signature.variadic == Variadic::Typesafe && index + 1 == signature.params.len() && param.ty.is_slice();
+            || signature.variadic == Variadic::Typesafe
+                && index + 1 == signature.params.len()
+                && (param.ty.is_slice() || param.ty.as_class().is_some());
         normalized(param.storage, param.is_reference()) | if is_implied { Storage::SCOPE } else { Storage::empty() }
     }
 

@@ -63,6 +63,9 @@ impl Tracker<'_> {
                 Root::Value(var) if !self.is_scope(var) => self.close(var),
                 // A variable of an outer function is in a closure if it has to be.
                 Root::Address(var) if !self.is_own(var) && !var.is_reference() => {}
+                root @ Root::Address(var) if !self.is_own(var) && matches!(sink, Sink::Heap) => {
+                    self.breach(span, Breach::OuterReference, root, sink)
+                }
                 Root::Closure(func) => self.release_closure(span, func, Some(sink)),
                 root => self.breach(span, Breach::Scope, root, sink),
             }

@@ -204,7 +204,7 @@ impl Sema {
         if has_method && let Some(call) = self.try_operator(scope, span, method)? {
             return Ok(Some(call));
         }
-        if !is_same && (has_method || !converts(self)) {
+        if !is_same && target.ty.as_enum().is_none() && (has_method || !converts(self)) {
             let forwarded = self.try_forwarded(
                 scope,
                 span,

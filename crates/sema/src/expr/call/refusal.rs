@@ -1,6 +1,5 @@
 //! Saying why each candidate of a call does not take its arguments.
 
-use super::Arguments;
 use super::rank::assign;
 use crate::prelude::*;
 use crate::report::Notes;

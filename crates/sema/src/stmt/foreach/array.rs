@@ -45,7 +45,10 @@ impl Sema {
             let place = if array.is_lvalue() { array } else { self.hold(scope, array, Storage::empty(), &mut out) };
             self.m.expr(span, self.m.slice_of(element), ExprKind::Slice(place, None))
         } else {
-            self.mark_scoped(array);
+            // The address of an element may be kept, unless `scope` is checked.
+            if !is_ref(value) || self.checks_scope() {
+                self.mark_scoped(array);
+            }
             array
         };
         let slice = self.hold(scope, slice, Storage::empty(), &mut out);

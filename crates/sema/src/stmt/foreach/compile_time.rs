@@ -28,6 +28,14 @@ impl Sema {
             _ => return self.evaluated_scopes(scope, head, syntax),
         };
         let (index_variable, variable) = self.index_and_value(head)?;
+        if let Some(ty) = index_variable
+            .map(|index| self.written_type(scope, index))
+            .transpose()?
+            .flatten()
+            .filter(|ty| !ty.is_integral())
+        {
+            fail!(self, span, "bad-foreach-variable", "the index of an array is an integer, not a `{ty}`");
+        }
         let scopes = in_order(&elements, head.is_reverse).map(|(index, element)| {
             let inner = scope.child(self.m, ScopeKind::Forwarding);
             index_variable.map_or(Ok(()), |index_variable| self.bind_index(inner, index_variable, index))?;

@@ -1,0 +1,1 @@
+version = Windows; // error: reserved-name
