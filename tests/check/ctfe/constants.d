@@ -21,7 +21,7 @@ static assert((none.length ? none[$ - 1] : 7) == 7);
 static assert(!__traits(compiles, { import no.such.thing; }));
 
 // Variadic arguments outlive their call at compile time.
-int[] keep(int[] values...) { return values; }
+int[] keep(int[] values...) { int[] kept = values; return kept; }
 int[] kept() { return keep(1, 2, 3); }
 static assert(kept() == [1, 2, 3]);
 

@@ -46,5 +46,3 @@ fn download(folder: &Path) -> Result<PathBuf> {
     let mut files = std::fs::read_dir(folder)?.flatten().map(|entry| entry.path());
     files.find(|path| path.to_string_lossy().ends_with(".orig.tar.gz")).context("the package has no upstream tarball")
 }
-
-
