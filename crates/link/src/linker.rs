@@ -105,12 +105,30 @@ impl Linker {
             println!("{driver} {}", arguments.join(" "));
         }
         let output = command.stdout(std::io::stdout()).output();
-        let output = output.map_err(|error| format!("cannot run `{driver}`, which martite links with: {error}"))?;
+        let output =
+            output.map_err(|error| format!("cannot run `{driver}`, which martite links with: {error}; {PACKAGES}"))?;
+        let lacks_system_file = lacks_system_file(&String::from_utf8_lossy(&output.stderr));
         if !output.stderr.is_empty() {
             let _ = std::io::stderr().write_all(&with_d_names(&output.stderr).unwrap_or(output.stderr));
         }
-        if output.status.success() { Ok(()) } else { Err(format!("linking with `{driver}` failed: {}", output.status)) }
+        match output.status.success() {
+            true => Ok(()),
+            false if lacks_system_file => {
+                Err(format!("linking with `{driver}` failed for want of a system file; {PACKAGES}"))
+            }
+            false => Err(format!("linking with `{driver}` failed: {}", output.status)),
+        }
     }
+}
+
+const PACKAGES: &str =
+    "install gcc and libc6-dev (Debian, Ubuntu), or gcc, glibc-devel and, for -static, glibc-static (Fedora)";
+
+/// Linkers word it differently and translate it, but all name the file that they cannot find.
+fn lacks_system_file(messages: &str) -> bool {
+    let is_start_up_file = |word: &str| word.contains("crt") && word.ends_with(".o") && !word.contains('/');
+    let mut words = messages.split([' ', '\n']).map(|word| word.trim_end_matches(':'));
+    words.any(|word| is_start_up_file(word) || ["-lc", "-lm", "-lgcc", "-lgcc_s", "-lgcc_eh"].contains(&word))
 }
 
 /// A linker's messages, with D's symbols demangled by the tool that comes with the linker.

@@ -69,7 +69,47 @@ c_api! {
     fn LLVMRunPasses(Handle, Text, Handle, Handle) -> Handle;
     fn LLVMGetErrorMessage(Handle) -> Message;
     fn LLVMDisposeErrorMessage(Message);
+    fn LLVMGetFirstFunction(Handle) -> Handle;
+    fn LLVMGetNextFunction(Handle) -> Handle;
+    fn LLVMGetFirstBasicBlock(Handle) -> Handle;
+    fn LLVMGetNextBasicBlock(Handle) -> Handle;
+    fn LLVMGetFirstInstruction(Handle) -> Handle;
+    fn LLVMGetNextInstruction(Handle) -> Handle;
+    fn LLVMGetFirstUse(Handle) -> Handle;
+    fn LLVMGetNextUse(Handle) -> Handle;
+    fn LLVMGetUser(Handle) -> Handle;
+    fn LLVMGetInstructionOpcode(Handle) -> c_uint;
+    fn LLVMGetNumOperands(Handle) -> c_int;
+    fn LLVMGetOperand(Handle, c_uint) -> Handle;
+    fn LLVMGetNumArgOperands(Handle) -> c_uint;
+    fn LLVMGetCalledValue(Handle) -> Handle;
+    fn LLVMIsAFunction(Handle) -> Handle;
+    fn LLVMGetEnumAttributeKindForName(Text, usize) -> c_uint;
+    fn LLVMGetCallSiteEnumAttribute(Handle, c_uint, c_uint) -> Handle;
+    fn LLVMGetEnumAttributeAtIndex(Handle, c_uint, c_uint) -> Handle;
+    fn LLVMGetEnumAttributeValue(Handle) -> u64;
+    fn LLVMInt8TypeInContext(Handle) -> Handle;
+    fn LLVMArrayType2(Handle, u64) -> Handle;
+    fn LLVMCreateBuilderInContext(Handle) -> Handle;
+    fn LLVMDisposeBuilder(Handle);
+    fn LLVMPositionBuilderBefore(Handle, Handle);
+    fn LLVMBuildAlloca(Handle, Handle, Text) -> Handle;
+    fn LLVMSetAlignment(Handle, c_uint);
+    fn LLVMSetTailCall(Handle, c_int);
+    fn LLVMReplaceAllUsesWith(Handle, Handle);
+    fn LLVMInstructionEraseFromParent(Handle);
 }
+
+pub(crate) const INVOKE: c_uint = 5;
+pub(crate) const LOAD: c_uint = 27;
+pub(crate) const STORE: c_uint = 28;
+pub(crate) const ELEMENT_POINTER: c_uint = 29;
+pub(crate) const COMPARE: c_uint = 42;
+pub(crate) const PHI: c_uint = 44;
+pub(crate) const CALL: c_uint = 45;
+pub(crate) const SELECT: c_uint = 46;
+pub(crate) const RETURN_INDEX: c_uint = 0;
+pub(crate) const FUNCTION_INDEX: c_uint = !0;
 
 pub(crate) const SEVERITY_ERROR: c_int = 0;
 pub(crate) const VERIFIER_RETURNS_STATUS: c_int = 2;

@@ -5,6 +5,7 @@
 mod api;
 mod session;
 mod settings;
+mod stack;
 mod text;
 mod units;
 

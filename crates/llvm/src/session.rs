@@ -193,6 +193,9 @@ impl Llvm {
         }
         unsafe { (api.LLVMContextSetDiscardValueNames)(context.0, (!settings.outputs.ir).into()) };
         self.optimize(module, machine.0, settings.optimization)?;
+        if settings.optimizes() {
+            crate::stack::promote_allocations(api, context.0, module);
+        }
 
         let mut compiled = Compiled::default();
         if settings.outputs.ir {

@@ -8,6 +8,7 @@ mod builder;
 mod debug;
 mod fold;
 mod function;
+mod handlers;
 mod instruction;
 mod print;
 mod program;
@@ -22,6 +23,7 @@ pub use debug::{
 };
 pub use fold::fold_identical;
 pub use function::{Block, BlockId, Function, FunctionAttributes, Inlining, Value, ValueKind};
+pub use handlers::isolate_handlers;
 pub use instruction::{
     Access, Address, AtomicOp, BinaryOp, Call, Callee, Comparison, Conversion, InlineAssembly, InlineLlvm, Instruction,
     Ordering, Terminator, UnaryOp,

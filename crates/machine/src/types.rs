@@ -119,8 +119,11 @@ pub enum Passing {
     MemoryOperand {
         size: u64,
     },
-    /// A result that points at memory which nothing else points at. If it is never read, the call may be dropped.
-    FreshMemory,
+    /// A result that points at memory which nothing else points at. If no pointer to it is kept, the call may be dropped.
+    FreshMemory {
+        /// Zero if it is not known.
+        size: u64,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

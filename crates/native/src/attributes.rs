@@ -57,6 +57,10 @@ impl Emitter<'_> {
         if let Body::Function(function) = &mut definition.body {
             function.attributes.naked |= linking.is_naked;
             function.attributes.fast_math |= self.settings.fast_math;
+            // Only the runtime calls it, and saying so lets what it calls be inlined more freely.
+            if symbol.as_func().is_some_and(|func| func.is_d_main()) {
+                function.attributes.inlining = Inlining::Never;
+            }
         }
         if let (Body::Function(function), Some(inline)) = (&mut definition.body, symbol.extras().inline) {
             function.attributes.inlining = if inline { Inlining::Always } else { Inlining::Never };

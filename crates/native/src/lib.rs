@@ -61,6 +61,7 @@ pub fn emit<'a>(
     // Unoptimised code keeps each instance, so that a stack trace names the right one.
     if settings.optimizes {
         martite_machine::fold_identical(&mut output.program);
+        martite_machine::isolate_handlers(&mut output.program);
     }
     Ok(output)
 }

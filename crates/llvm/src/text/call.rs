@@ -73,7 +73,7 @@ impl<'a> FunctionWriter<'_, 'a> {
         if signature.never_returns {
             self.unit.out.push_str(" noreturn cold");
         }
-        if signature.results.iter().any(|result| result.passing == Passing::FreshMemory) {
+        if signature.results.iter().any(|result| matches!(result.passing, Passing::FreshMemory { .. })) {
             // This lets LLVM drop an allocation that is only written to, such as the closure of an inlined call.
             self.unit.out.push_str(" allockind(\"alloc\")");
         }

@@ -234,7 +234,8 @@ impl<'a> UnitWriter<'a> {
             None if settings.optimizes() => "none",
             Some(FramePointers::All) | None => "all",
         };
-        put!(self.out, "uwtable \"frame-pointer\"=\"{frame_pointers}\"");
+        // Some processors forward a store to a load much more slowly if its address has a segment.
+        put!(self.out, "uwtable \"indirect-tls-seg-refs\" \"frame-pointer\"=\"{frame_pointers}\"");
         for (key, value) in [("cpu", &self.target.cpu), ("features", &self.target.features)] {
             if !value.is_empty() {
                 put!(self.out, " \"target-{key}\"=\"{}\"", Escaped(value.as_bytes()));

@@ -26,8 +26,8 @@ fn dub(project: &Project, line: &str) -> String {
     printed(dub.env("DC", alias("ldc2")))
 }
 
-fn dub_packages(library_type: &str) -> Project {
-    let library = format!("name \"lib\"\ntargetType \"{library_type}\"\ntoolchainRequirements ldc=\">=1.42.0\"");
+fn dub_packages(settings: &str) -> Project {
+    let library = format!("name \"lib\"\n{settings}\ntoolchainRequirements ldc=\">=1.42.0\"");
     Project::new(&[
         ("lib/dub.sdl", &library),
         ("lib/source/pkg/lib.d", TESTED_LIBRARY),
@@ -38,7 +38,7 @@ fn dub_packages(library_type: &str) -> Project {
 
 #[test]
 fn dub_runs_each_build_type_and_mode() {
-    let project = dub_packages("library");
+    let project = dub_packages("");
     for choice in ["-b plain", "-b release-debug", "-b release-nobounds", "-b profile", "-b cov"] {
         assert_eq!(dub(&project, &format!("run --root=app {choice}")), "42\n", "{choice}");
     }
@@ -49,10 +49,10 @@ fn dub_runs_each_build_type_and_mode() {
 
 #[test]
 fn dub_tests_with_coverage_and_builds_dynamic_libraries() {
-    let project = dub_packages("library");
+    let project = dub_packages("");
     assert!(dub(&project, "test --root=lib -b unittest-cov").contains("1 modules passed"));
     assert!(project.read("lib/source-pkg-lib.lst").contains("100% covered"));
-    let project = dub_packages("dynamicLibrary");
+    let project = dub_packages("targetType \"dynamicLibrary\"\ndflags \"-link-defaultlib-shared\"");
     dub(&project, "build --root=app");
     assert_eq!(printed(project.command(project.path("app/app")).env("LD_LIBRARY_PATH", "app")), "42\n");
 }

@@ -130,6 +130,12 @@ fn a_program_comes_from_standard_input_or_a_script() {
 }
 
 #[test]
+fn a_missing_system_file_names_its_package() {
+    let project = two_modules();
+    assert!(project.refuse("-i -gcc=nowhere app.d").contains("libc6-dev"));
+}
+
+#[test]
 fn a_refused_flag_says_why() {
     assert!(two_modules().refuse("-Dd=docs app.d").contains("documentation"));
     assert!(

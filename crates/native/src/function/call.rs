@@ -143,9 +143,9 @@ impl Translator<'_, '_> {
     }
 
     /// Calls a function that gives newly allocated memory.
-    pub(super) fn allocate(&mut self, name: &str, arguments: &[Held], is_finalized: bool) -> Checked<Value> {
+    pub(super) fn allocate(&mut self, name: &str, arguments: &[Held], size: u64, is_finalized: bool) -> Checked<Value> {
         // A finaliser reads the memory after the program has let go of it, so no store to it is dead.
-        let passing = if is_finalized { Passing::Plain } else { Passing::FreshMemory };
+        let passing = if is_finalized { Passing::Plain } else { Passing::FreshMemory { size } };
         let result = Shape::Scalar(Parameter { ty: Type::Pointer, passing });
         Ok(self.call_external(name, arguments, result, false)?.scalar())
     }

@@ -94,8 +94,9 @@ impl Translator<'_, '_> {
             return Err(self.emitter.error("needs-collector", message));
         }
         let slack = align.saturating_sub(HEAP_ALIGNMENT);
-        let size = self.builder.word(size.max(1) + u64::from(slack));
-        let memory = self.allocate("_d_allocmemory", &[size.into()], false)?;
+        let size = size.max(1) + u64::from(slack);
+        let argument = self.builder.word(size);
+        let memory = self.allocate("_d_allocmemory", &[argument.into()], size, false)?;
         if slack == 0 {
             return Ok(memory);
         }

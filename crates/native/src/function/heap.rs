@@ -11,6 +11,7 @@ use crate::item::Item;
 /// `GC.BlkAttr`.
 const FINALIZE: u32 = 1;
 const NO_SCAN: u32 = 2;
+const APPENDABLE: u32 = 8;
 
 /// The hooks cast qualifiers away, all but `shared`, so one instance can serve every way of qualifying a type.
 fn plain(model: &Model, ty: Type) -> Type {
@@ -110,16 +111,50 @@ impl Translator<'_, '_> {
         self.call_hook(hook, &[], &arguments)
     }
 
+    fn new_block(&mut self, element: Type, size: Value, attributes: u32) -> Checked<Value> {
+        let scanning = if self.emitter.checker.has_pointers(element)? { 0 } else { NO_SCAN };
+        let arguments = [
+            size,
+            self.builder.constant(machine::Type::I32, (attributes | scanning).into()),
+            self.builder.address_of(self.emitter.type_info(element)?),
+        ];
+        let known_size = self.builder.constant_bits(size).unwrap_or(0) as u64;
+        self.allocate("gc_malloc", &arguments.map(Held::from), known_size, attributes & FINALIZE != 0)
+    }
+
+    /// What the hooks do for plain elements, without asking their TypeInfo and in terms that the optimiser can see through.
+    fn new_plain_array(&mut self, element: Type, length: Value, is_zeroed: bool) -> Checked<Option<Held>> {
+        let (checker, innermost) = (&mut *self.emitter.checker, element.innermost());
+        let destructor = innermost.as_struct().map(|it| checker.destructor(it)).transpose()?.flatten();
+        let unit = checker.size_of(element)?;
+        if unit == 0 || destructor.is_some() || innermost.is_void() {
+            return Ok(None);
+        }
+        // The collector gives null for no bytes, and throws if it is asked for all that there are.
+        let all = u64::MAX >> (64 - 8 * self.emitter.target.word_size);
+        let size = match self.builder.constant_bits(length) {
+            Some(length) => self.builder.word(unit.saturating_mul(length as u64).min(all)),
+            None => {
+                let [most, unit, all] = [all / unit, unit, all].map(|number| self.builder.word(number));
+                let overflows = self.builder.compare(machine::Comparison::Above, length, most);
+                let product = self.builder.binary(machine::BinaryOp::Multiply, length, unit);
+                self.builder.select(overflows, all, product)
+            }
+        };
+        let to = self.new_block(element, size, APPENDABLE)?;
+        if is_zeroed {
+            let byte = self.builder.constant(machine::Type::I8, 0);
+            self.builder.push(machine::Instruction::Fill { to, byte, size, align: 1 });
+        }
+        Ok(Some(Held::Pair(length, to)))
+    }
+
     /// What `_d_newitemT` does, without an instance of it for each type.
     fn new_value(&mut self, ty: Type) -> Checked<Value> {
         let checker = &mut *self.emitter.checker;
         let destructor = ty.as_struct().map(|aggregate| checker.destructor(aggregate)).transpose()?.flatten();
-        let attributes = if checker.has_pointers(ty)? { 0 } else { NO_SCAN } | destructor.map_or(0, |_| FINALIZE);
         let size = self.builder.word(checker.size_of(ty)?.max(1));
-        let attributes = self.builder.constant(machine::Type::I32, attributes.into());
-        let type_info = self.builder.address_of(self.emitter.type_info(ty)?);
-        let memory =
-            self.allocate("gc_malloc", &[size.into(), attributes.into(), type_info.into()], destructor.is_some())?;
+        let memory = self.new_block(ty, size, destructor.map_or(0, |_| FINALIZE))?;
         // The collector finalises it even if building the value throws.
         if destructor.is_some() {
             self.initialize(memory.into(), ty)?;
@@ -134,9 +169,18 @@ impl Translator<'_, '_> {
             true if element.is_void() || self.emitter.checker.is_zero_initialized(element)? => "_d_newarrayT",
             true => "_d_newarrayiT",
         };
-        let arguments = [self.builder.address_of(self.emitter.type_info(ty)?).into(), self.held(length)?];
+        let length = self.scalar(length)?;
+        if self.emitter.settings.optimizes
+            && hook != "_d_newarrayiT"
+            && let Some(array) = self.new_plain_array(element, length, is_initialized)?
+        {
+            return Ok(array);
+        }
+        let arguments = [self.builder.address_of(self.emitter.type_info(ty)?).into(), length.into()];
         let slice = self.emitter.shape_of_form(Form::Slice)?;
-        self.call_external(hook, &arguments, slice, false)
+        let (_, start) = self.call_external(hook, &arguments, slice, false)?.pair();
+        // With the length that was asked for, the optimiser can drop bounds checks.
+        Ok(Held::Pair(length, start))
     }
 
     fn new_object(&mut self, class: Aggregate, placement: Placement) -> Checked<Value> {
@@ -145,7 +189,8 @@ impl Translator<'_, '_> {
             Placement::Heap => {
                 let class_info = self.builder.address_of(self.emitter.symbol(Item::ClassInfo(class))?);
                 let is_finalized = self.emitter.needs_finalizing(class)?;
-                self.allocate("_d_allocclass", &[class_info.into()], is_finalized)?
+                let size = self.emitter.checker.layout(class)?.size;
+                self.allocate("_d_allocclass", &[class_info.into()], size, is_finalized)?
             }
         };
         let initializer = self.builder.address_of(self.emitter.symbol(Item::Initializer(class))?);

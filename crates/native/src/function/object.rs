@@ -90,9 +90,8 @@ impl Translator<'_, '_> {
             return Err(self.emitter.error("unsupported-target", "exceptions are not supported on this target"));
         }
         self.builder.function.personality = Some(self.emitter.external_function("_d_eh_personality"));
-        // The runtime chains the exceptions that are in flight in one machine function. Inlined into a `finally`, a
-        // handler would receive the exception that is passing through there, and not its own.
-        if !classes.is_empty() {
+        // In an optimised build, `isolate_handlers` decides.
+        if !classes.is_empty() && !self.emitter.settings.optimizes {
             self.builder.function.attributes.inlining = Inlining::Never;
         }
         let catches = classes.iter().map(|&class| self.emitter.catch_type(class)).collect::<Checked<_>>()?;

@@ -71,7 +71,10 @@ impl Sema {
     pub(crate) fn lookup_ufcs(&mut self, scope: Scope, span: Span, name: Name) -> Checked<Option<Operand>> {
         for level in scope.chain() {
             let entity = match level.parent() {
-                None => self.declared_in(level, name)?,
+                // In `sort.d`, `array.sort` does not mean the module.
+                None => {
+                    self.declared_in(level, name)?.filter(|entity| !matches!(entity, Entity::Symbol(Symbol::Module(_))))
+                }
                 Some(_)
                     if let (ScopeKind::Members(_), Symbol::Aggregate(class)) = (level.kind, level.owner)
                         && class.is_reference() =>
