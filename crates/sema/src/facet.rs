@@ -243,7 +243,9 @@ impl Sema {
     /// A speculation does not fail on a member that cannot be checked until the speculation has its answer.
     pub(crate) fn unless_circular(&mut self, check: impl FnOnce(&mut Self) -> Checked<()>) -> Checked<()> {
         let (mark, cycle_depth) = (self.log.mark(), std::mem::replace(&mut self.log.cycle_depth, u32::MAX));
+        let outer = std::mem::replace(&mut self.log.optional_depth, self.log.depth);
         let result = check(self);
+        self.log.optional_depth = outer;
         let met_cycle = self.log.cycle_depth <= self.log.depth;
         self.log.cycle_depth = self.log.cycle_depth.min(cycle_depth);
         if result.is_err() && met_cycle && self.is_speculating() {
@@ -251,6 +253,16 @@ impl Sema {
             return Ok(());
         }
         result
+    }
+
+    /// Puts off a check that `unless_circular` has started inside `facet`, and that needs its `what`.
+    pub(crate) fn wait_for<T: Copy>(&mut self, facet: &Facet<T>, symbol: Symbol, what: &'static str) -> Checked<()> {
+        match facet.0.get() {
+            Progress::Running { depth } if depth <= self.log.optional_depth && self.is_speculating() => {
+                Err(self.cycle(symbol, what, depth))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn verify_group(&mut self, needs: &'static Needs) -> Checked<()> {

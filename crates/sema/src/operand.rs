@@ -202,14 +202,13 @@ impl Sema {
         }
         match operand {
             Operand::Symbol(Symbol::Var(var)) if var.kind == VarKind::Constant => self.variable_type(var),
-            Operand::Symbol(Symbol::Instance(_) | Symbol::Module(_) | Symbol::Namespace(_)) | Operand::Callable(_) => {
-                Ok(self.m.void())
-            }
+            Operand::Symbol(Symbol::Instance(_) | Symbol::Namespace(_)) | Operand::Callable(_) => Ok(self.m.void()),
             Operand::Sequence(elements) => {
                 let mut params = SmallVec::<[Param; 8]>::new();
                 for &element in elements {
                     let ty = match element {
                         Entity::Type(ty) => ty,
+                        Entity::Symbol(Symbol::Module(_)) => self.m.void(),
                         _ => self.operand_type(scope, span, self.entity_operand(element))?,
                     };
                     params.push(Param::of(ty, Storage::empty()));

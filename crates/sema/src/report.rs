@@ -70,6 +70,8 @@ pub(crate) struct Log {
     speculations: u32,
     /// The depth of the outermost running facet that something has needed.
     pub cycle_depth: u32,
+    /// The depth at which the innermost check began that a speculation can do without.
+    pub optional_depth: u32,
     errors: usize,
     /// Code may be checked more than once, but is warned about once.
     warned: FxHashSet<(Span, &'static str)>,
@@ -89,6 +91,7 @@ impl Log {
             depth: 0,
             speculations: 0,
             cycle_depth: u32::MAX,
+            optional_depth: 0,
             errors: 0,
             warned: FxHashSet::default(),
             running: Vec::new(),

@@ -341,6 +341,16 @@ impl Expr {
         }
     }
 
+    /// Whether a `ref` parameter can refer to it: an lvalue, or a field of what a call has returned.
+    pub fn is_referable(self) -> bool {
+        use ExprKind::*;
+        match self.kind {
+            Field(base, _) => matches!(base.kind, Call(_) | Constructed(..)) || self.is_lvalue() || base.is_referable(),
+            Index(base, _) | Paint(base) => self.is_lvalue() || base.is_referable(),
+            _ => self.is_lvalue(),
+        }
+    }
+
     /// The static array that this slices in full, if nothing else owns its elements.
     pub fn movable_array(self) -> Option<Expr> {
         use ExprKind::*;

@@ -203,7 +203,7 @@ impl Sema {
             return Ok(());
         }
         let (layout, word) = (self.layout_of(owner)?, self.m.options.target.pointer_size);
-        if layout.align >= word && field.offset.get().is_multiple_of(word.into()) {
+        if (layout.align >= word || owner.extras().align.is_none()) && field.offset.get().is_multiple_of(word.into()) {
             return Ok(());
         }
         self.unsafe_operation(scope, span, "storing a pointer in a misaligned field")

@@ -91,8 +91,10 @@ impl Sema {
                 default.map_or(Match::None, |default| self.direct_match(scope, default, to))
             }
             ExprKind::StructLiteral(fields) if expr.ty.kind == to.kind => {
-                let m = self.m;
-                let parts = fields.iter().flatten().map(|&field| (field, requalified_field(m, field.ty, expr.ty, to)));
+                let (m, declared) = (self.m, self.declared_field_types(expr.ty));
+                let parts = fields.iter().enumerate().filter_map(|(index, &field)| {
+                    Some((field?, requalified_field(m, declared.get(index), field?.ty, to)))
+                });
                 self.all_match(scope, parts).min(Match::Const)
             }
             ExprKind::ArrayFill(element) if expr.ty.array_length() == to.array_length() => to
@@ -272,6 +274,11 @@ impl Sema {
         }
     }
 
+    fn declared_field_types(&mut self, ty: Type) -> SmallVec<[Type; 8]> {
+        let fields = ty.as_struct().and_then(|aggregate| self.attempt(|sema| sema.fields(aggregate)));
+        fields.unwrap_or_default().iter().map(|field| field.ty()).collect()
+    }
+
     /// Converts implicitly, or fails.
     pub(crate) fn convert(&mut self, scope: Scope, expr: Expr, to: Type) -> Checked<Expr> {
         if let ExprKind::Unresolved(_) = expr.kind {
@@ -379,9 +386,9 @@ impl Sema {
     }
 }
 
-/// The type of a field of a `to`, given its type in a `from`.
-fn requalified_field(m: &Model, field: Type, from: Type, to: Type) -> Type {
-    m.qualify(if from.qualifiers.is_empty() { field } else { m.deeply_unqualified(field) }, to.qualifiers)
+/// The type of a field of a `to`. The hidden context is not declared, and has its `own`.
+fn requalified_field(m: &Model, declared: Option<&Type>, own: Type, to: Type) -> Type {
+    m.qualify(declared.copied().unwrap_or_else(|| m.deeply_unqualified(own)), to.qualifiers)
 }
 
 /// A constant converts to a floating type only exactly, and to `dchar` only if it is a code point.

@@ -61,6 +61,10 @@ impl Members {
         self.running.get().is_some()
     }
 
+    pub(crate) fn running_block(&self) -> Option<&'static Block> {
+        self.running.get().map(|position| self.blocks.get()[position as usize])
+    }
+
     /// For members that have no D syntax.
     pub(crate) fn extend(&self, model: &Model, more: impl IntoIterator<Item = Item>) {
         let items: Vec<Item> = self.items().iter().copied().chain(more).collect();

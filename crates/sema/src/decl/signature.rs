@@ -125,7 +125,10 @@ impl Sema {
         }
         self.set_visible_parameters(scope, needs_names, syntax.params.len());
         let result = match syntax.return_type {
-            Some(ty) => self.resolve_linked_type(scope, ty, linkage)?,
+            Some(ty) => {
+                let ty = self.without_lost_qualifiers(scope, ty);
+                self.resolve_linked_type(scope, ty, linkage)?
+            }
             None => self.m.plain(TypeKind::Inferred),
         };
         if let Some(written) =

@@ -59,7 +59,13 @@ impl Sema {
             return Ok(Operand::Type(ty));
         }
         if matches!(base.kind, ast::ExprKind::This | ast::ExprKind::Super)
-            && scope.function.is_some_and(|func| func.has(Storage::STATIC) && func.context.get() == Context::None)
+            && scope.function.is_some_and(|func| {
+                (func.has(Storage::STATIC)
+                    || func.kind == FuncKind::Literal
+                        && !self.func_state(func).origin.scope.is(ScopeFlags::UNEVALUATED)
+                        && matches!(func.owner(), Some(Symbol::Aggregate(_))))
+                    && func.context.get() == Context::None
+            })
         {
             // A static function reaches static members this way.
             let this = self.check_expr(scope.with(ScopeFlags::UNEVALUATED).without(ScopeFlags::COMPILES), base)?;

@@ -90,6 +90,7 @@ impl Sema {
             }
             Syntax::Comma(..) => fail!(self, span, "comma-result", "the result of a comma expression cannot be used"),
             Syntax::Cast(ty, operand) => {
+                let ty = self.without_lost_qualifiers(scope, ty);
                 let ty = self.resolve_type(scope, ty)?;
                 let operand = if ty.is_arithmetic() {
                     self.check_inspected(scope, operand)?

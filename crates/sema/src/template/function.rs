@@ -55,7 +55,7 @@ fn binds_by_reference(argument: Expr) -> bool {
         ExprKind::Field(_, field) if field.bit_field.get().is_some() => false,
         ExprKind::Var(var) if var.is(VarFlags::THIS) => var.is_reference(),
         ExprKind::Paint(inner) => binds_by_reference(inner),
-        _ => argument.is_lvalue(),
+        _ => argument.is_referable(),
     }
 }
 
@@ -324,7 +324,7 @@ impl Sema {
             _ => argument,
         };
         if is_ref
-            && !argument.is_lvalue()
+            && !argument.is_referable()
             && argument.ty.aggregate().is_none()
             && self.known_length(argument).is_none()
             && !self.m.options.previews.contains(Previews::RVALUE_REF_PARAM)
@@ -336,7 +336,7 @@ impl Sema {
             self.decayed(argument.ty, is_ref),
             pattern,
             written_qualifiers(param),
-            Some(argument).filter(|_| !is_ref || !argument.is_lvalue()),
+            Some(argument).filter(|_| !is_ref || !argument.is_referable()),
         );
         // These may still fit once other arguments have bound the parameters; the call itself is matched in the end.
         let may_fit_later = matches!(argument.ty.kind, TypeKind::Null | TypeKind::Noreturn)

@@ -14,6 +14,11 @@ impl Sema {
             }
             "getMember" => {
                 let (owner, name) = self.owner_and_name(query)?;
+                if let Operand::Symbol(Symbol::Module(module)) = owner
+                    && let Some(package) = self.listed_import(query, module, name)?
+                {
+                    return Ok(Some(self.entity_operand(package)));
+                }
                 let member = self.member(scope, query.span, owner, name)?;
                 // Where only its visibility is asked, an object's integer constant is a value, which has none.
                 if let (Operand::Value(_), Some(Symbol::Var(var))) = (owner, self.symbol_of(member)?)
@@ -76,6 +81,17 @@ impl Sema {
             .into_iter()
             .flatten()
             .any(|subject| self.speculate(|sema| sema.try_member(scope, span, subject, name)).flatten().is_some()))
+    }
+
+    /// `allMembers` lists what a module imports, so `getMember` finds that too, though no dot would.
+    fn listed_import(&mut self, query: Query, module: Module, name: Name) -> Checked<Option<Entity>> {
+        if !self.is_module(module.into())
+            || self.module_member(Some(query.scope.module), query.span, module, name)?.is_some()
+        {
+            return Ok(None);
+        }
+        let (object, scope) = (self.object_module(), self.module_scope(module)?);
+        Ok(if name == object.name { Some(Entity::Symbol(object.into())) } else { self.imported_package(scope, name) })
     }
 
     fn list_overloads(&mut self, query: Query) -> Answer {

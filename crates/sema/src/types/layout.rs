@@ -106,6 +106,10 @@ impl Sema {
     pub(crate) fn layout_of(&mut self, aggregate: Aggregate) -> Checked<&'static Layout> {
         let state = self.aggregate_state(aggregate);
         if state.layout.is_untouched() {
+            if let Some(block) = state.scope.get().and_then(Scope::members).and_then(|members| members.running_block())
+            {
+                self.wait_for(&block.items, aggregate.into(), "size")?;
+            }
             // Expanding the members may ask for the size, which is then no cycle.
             self.fields(aggregate)?;
         }

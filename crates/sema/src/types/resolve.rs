@@ -23,6 +23,27 @@ struct Inherited {
 }
 
 impl Sema {
+    /// In a result or a cast, ldc2 reads `const(Sequence[name])` without its qualifier, and libraries rely on that.
+    pub(crate) fn without_lost_qualifiers(&mut self, scope: Scope, written: &'static ast::Type) -> &'static ast::Type {
+        match written.kind {
+            ast::TypeKind::Pointer(inner) => match self.without_lost_qualifiers(scope, inner) {
+                same if std::ptr::eq(same, inner) => written,
+                bare => self.m.alloc(ast::Type { kind: ast::TypeKind::Pointer(bare), ..*written }),
+            },
+            ast::TypeKind::Qualified(
+                _,
+                inner @ &ast::Type { kind: ast::TypeKind::Index(base, ast::TypeOrExpr::Type(index)), .. },
+            ) if index.as_identifier().is_some()
+                && self
+                    .attempt(|sema| sema.resolve_type(scope, base))
+                    .is_some_and(|base| matches!(base.kind, TypeKind::Tuple(_))) =>
+            {
+                inner
+            }
+            _ => written,
+        }
+    }
+
     pub(crate) fn resolve_type(&mut self, scope: Scope, ty: &'static ast::Type) -> Checked<Type> {
         self.resolve_inner(scope, ty, Inherited::default())
     }

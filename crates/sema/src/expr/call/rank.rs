@@ -210,7 +210,7 @@ impl Sema {
     fn match_reference(&mut self, scope: Scope, param: &Param, ty: Type, argument: Expr) -> Match {
         if param.storage.contains(Storage::OUT)
             && (!argument.ty.is_mutable()
-                || !argument.is_lvalue() && self.known_length(argument).is_none()
+                || !argument.is_referable() && self.known_length(argument).is_none()
                 || self.attempt(|sema| sema.has_fixed_field(ty)) == Some(true))
         {
             return Match::None;
@@ -227,7 +227,7 @@ impl Sema {
     /// The place that a `ref ty` parameter would refer to.
     pub(super) fn reference_argument(&mut self, scope: Scope, ty: Type, argument: Expr) -> Option<(Match, Expr)> {
         let is_bit_field = matches!(argument.kind, ExprKind::Field(_, field) if field.bit_field.get().is_some());
-        if argument.is_lvalue() && !is_bit_field {
+        if argument.is_referable() && !is_bit_field {
             let level = self.const_converts(argument.ty, ty);
             if level >= Match::Const {
                 return Some((level, argument));

@@ -1,0 +1,38 @@
+import std.meta : AliasSeq;
+static import std.ascii;
+
+static assert(!is(typeof(std.ascii)) && !is(typeof(std)));
+static assert(__traits(isSame, __traits(getMember, std.ascii, "object"), object));
+
+struct Step { string name; int[] costs; }
+immutable Step[] shipped = [Step("lex", [1])];
+Step[] editable = shipped;
+
+struct Settings
+{
+    enum width = 2;
+    enum doubled = { return this.width * 2; }();
+}
+static assert(Settings.doubled == 4);
+
+struct Header
+{
+align(1):
+    const(char)[] name;
+    int size;
+}
+void rename(ref Header header) @safe { header.name = "new"; }
+
+struct Point { int x; int[2] more; }
+Point origin();
+int take(ref int);
+long take(int);
+bool isReference()(auto ref int value) { return __traits(isRef, value); }
+Point zero() { return Point(); }
+static assert(is(typeof(take(origin().x)) == int) && is(typeof(take(origin().more[1])) == int));
+static assert(is(typeof(take(Point().x)) == long));
+static assert(isReference(zero().x));
+
+alias Fields = AliasSeq!(int, long);
+ref inout(Fields[index]) field(size_t index)(inout void* data) { return *cast(const(Fields[index])*) data; }
+static assert(is(typeof(field!1(null)) == long));
