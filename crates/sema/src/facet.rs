@@ -255,6 +255,13 @@ impl Sema {
         result
     }
 
+    /// Keeps whatever fails now from being remembered, until `facet` is done.
+    pub(crate) fn depend_on_running<T: Copy>(&mut self, facet: &Facet<T>) {
+        if let Progress::Running { depth } = facet.0.get() {
+            self.log.cycle_depth = self.log.cycle_depth.min(depth);
+        }
+    }
+
     /// Puts off a check that `unless_circular` has started inside `facet`, and that needs its `what`.
     pub(crate) fn wait_for<T: Copy>(&mut self, facet: &Facet<T>, symbol: Symbol, what: &'static str) -> Checked<()> {
         match facet.0.get() {

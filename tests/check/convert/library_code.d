@@ -36,3 +36,15 @@ static assert(isReference(zero().x));
 alias Fields = AliasSeq!(int, long);
 ref inout(Fields[index]) field(size_t index)(inout void* data) { return *cast(const(Fields[index])*) data; }
 static assert(is(typeof(field!1(null)) == long));
+
+static assert(__traits(getOverloads, std.ascii, "object").length == 0);
+
+@disable void retired();
+static assert(is(typeof(&retired) == void function()));
+enum hasAddress(alias symbol) = is(typeof(&symbol));
+static assert(hasAddress!origin && !hasAddress!(() {}));
+
+union Bytes { int number; void[8] raw; alias raw this; }
+void fill(void[] target) @trusted;
+void clear()(ref Bytes bytes) { fill(bytes); }
+static assert(is(typeof(&clear!()) : void function(ref Bytes) @safe));

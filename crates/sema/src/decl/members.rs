@@ -227,6 +227,18 @@ impl Sema {
         earlier.and(self.expand_in_order(scope, members))
     }
 
+    /// A name that is missing only because the condition around it is being decided may be there next time.
+    pub(crate) fn note_undecided_name(&mut self, scope: Scope, name: Name) {
+        let aggregates = scope.chain().filter(|level| matches!(level.owner, Symbol::Aggregate(_)));
+        for block in aggregates.filter_map(|level| level.members()?.running_block()) {
+            let mut index = BlockIndex::default();
+            visit_possible(block.decl, &mut |decl| index.add(0, decl));
+            if index.by_name.contains_key(&name) {
+                self.depend_on_running(&block.items);
+            }
+        }
+    }
+
     /// Expands, out of turn, the blocks that `matters`.
     pub(crate) fn expand_ahead(&mut self, scope: Scope, matters: impl Fn(&ast::Decl) -> bool) -> Checked<()> {
         let Some(members) = scope.members() else { return Ok(()) };

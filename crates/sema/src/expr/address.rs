@@ -5,6 +5,18 @@ use crate::prelude::*;
 impl Sema {
     pub(super) fn address_of(&mut self, scope: Scope, span: Span, operand: Operand) -> Checked<Expr> {
         match operand.callable() {
+            Some(Callable { symbol: Symbol::Func(func), .. })
+                if self.is_literal(func) && func.instance().is_none_or(|instance| !instance.template.is_literal) =>
+            {
+                fail!(self, span, "not-an-lvalue", "a function literal has no address; it is one already")
+            }
+            // Reflection may ask for the type of what cannot be called.
+            Some(Callable { symbol: Symbol::Func(func), receiver: Receiver::None, .. })
+                if func.has(Storage::DISABLE) && scope.is(ScopeFlags::UNEVALUATED) =>
+            {
+                let ty = self.signature_type(func)?;
+                Ok(self.placeholder(span, self.m.pointer_to(ty), false))
+            }
             Some(callable) if !matches!(callable.receiver, Receiver::Ufcs(_)) => {
                 self.callable_address(scope, span, callable)
             }

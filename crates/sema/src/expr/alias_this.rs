@@ -49,7 +49,14 @@ impl Sema {
             }
             _ => return Err(Reported),
         };
-        let target = match self.bind_member(scope, span, Receiver::This(this), member)? {
+        let is_in_union = matches!(member, Entity::Symbol(Symbol::Var(field)) if field.is(VarFlags::OVERLAPPED));
+        // As in ldc2, forwarding to a field of a union does not yet keep a function from being inferred `@safe`.
+        let is_excused = is_in_union
+            && scope
+                .function
+                .is_some_and(|func| self.is_unfinished(func) && !self.is_written_with(func, ast::StorageClasses::SAFE));
+        let binding = if is_excused { scope.with(ScopeFlags::DEBUG) } else { scope };
+        let target = match self.bind_member(binding, span, Receiver::This(this), member)? {
             Operand::Sequence(elements) if elements.iter().any(|element| element.as_type().is_some()) => {
                 return Ok(Operand::Sequence(elements));
             }

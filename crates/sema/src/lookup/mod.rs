@@ -52,7 +52,10 @@ impl Sema {
         }
         match self.lookup_imports(scope, span, name)? {
             Some(entity) => self.found(scope, span, entity).map(Some),
-            None => Ok(None),
+            None => {
+                self.note_undecided_name(scope, name);
+                Ok(None)
+            }
         }
     }
 

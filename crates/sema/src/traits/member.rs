@@ -107,6 +107,11 @@ impl Sema {
         let declared = self.symbol_of(owner)?.map(|holder| self.find_member(holder, name)).transpose()?.flatten();
         let member = match declared {
             Some(entity) => self.entity_operand(entity),
+            None if let Operand::Symbol(Symbol::Module(module)) = owner
+                && self.listed_import(query, module, name)?.is_some() =>
+            {
+                return self.sequence_answer([]);
+            }
             None => self.member(scope, span, owner, name)?,
         };
         let mut overloads = member.callable().map_or(Ok(Vec::new()), |callable| self.overloads(callable.symbol))?;
