@@ -144,7 +144,8 @@ impl Llvm {
                 (self.take_text((api.LLVMGetHostCPUName)()), Some(self.take_text((api.LLVMGetHostCPUFeatures)())))
             },
             "" if triple.starts_with("x86_64") => ("x86-64".into(), Some("+cx16".into())),
-            cpu => (cpu.into(), None),
+            // LLVM warns of a processor that it does not know, and would then abort for want of 64-bit mode.
+            cpu => (cpu.into(), triple.starts_with("x86_64").then(|| "+64bit".into())),
         };
         let features = baseline.into_iter().chain(request.features.iter().cloned()).collect::<Vec<_>>().join(",");
         let mut target = Target { triple, cpu, features, data_layout: String::new(), pointer_size: 0 };

@@ -337,6 +337,7 @@ pub(crate) struct Code {
     /// Where its captured variables are. The frame starts with the pointer to the enclosing one.
     pub frame: &'static [(Var, Capture)],
     pub frame_size: u32,
+    pub func: Option<martite_model::Func>,
 }
 
 impl Code {

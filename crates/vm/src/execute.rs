@@ -122,7 +122,7 @@ impl Machine<'_> {
     #[inline]
     fn enter<'c>(&mut self, code: &'c Code) -> Outcome<Activation<'c>> {
         if self.depth >= DEEPEST_RECURSION {
-            return fault("ctfe-limit", format!("compile-time calls are nested more than {DEEPEST_RECURSION} deep"));
+            return too_deep(code);
         }
         let (stack, memory) = (&mut self.state.stack, &mut self.state.memory);
         let registers = stack.next(code.register_bytes())?;
@@ -299,4 +299,13 @@ fn check_slice(lower: u64, upper: u64, length: u64) -> Outcome<()> {
         fault("ctfe-bounds", format!("slice `[{lower} .. {upper}]` is out of bounds for an array of length {length}"))
     }
     if lower <= upper && upper <= length { Ok(()) } else { failure(lower, upper, length) }
+}
+
+#[cold]
+fn too_deep<T>(code: &Code) -> Outcome<T> {
+    let error = fault("ctfe-limit", format!("compile-time calls are nested more than {DEEPEST_RECURSION} deep"));
+    error.map_err(|mut stop| {
+        code.func.into_iter().for_each(|func| stop.pass(func.span));
+        stop
+    })
 }

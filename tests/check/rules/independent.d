@@ -11,3 +11,13 @@ void manyMistakes(bool which)
         : second; // error: undefined-name
     if (ref bound = 1) {} // error: not-an-lvalue
 }
+
+struct Endless // error: circular-reference
+{
+    Endless inner;
+}
+
+void assigns(ref Endless target, ref Endless source)
+{
+    target = source;
+}

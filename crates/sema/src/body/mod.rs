@@ -102,7 +102,11 @@ impl BodyState {
 impl Sema {
     pub(crate) fn check_body(&mut self, func: Func) -> Checked<Option<&'static Body>> {
         let start = self.m.timeline.start();
+        let needs = self.pending.len();
         let body = self.check_written_body(func);
+        if body.is_err() && !self.is_speculating() {
+            self.verify_despite_errors(needs);
+        }
         self.m.timeline.end(start, "Check function", func.span, || Symbol::Func(func).to_string());
         body
     }
@@ -131,12 +135,9 @@ impl Sema {
             // ldc2 makes nested functions of a virtual method's contracts, so its frame starts with `this`.
             self.record_capture(this, func, func);
         }
-        let needs = self.pending.len();
+
         let statement = self.check_scoped(scope, block)?;
         if state.has_failed.get() {
-            if !self.is_speculating() {
-                self.verify_despite_errors(needs);
-            }
             return Err(self.salvage(scope, block, &Body { this, ..state.plain_body(params, statement) }));
         }
         self.resolve_labels(scope, &mut stmts)?;

@@ -81,6 +81,11 @@ impl Sema {
 
     /// Its own fields, typed, without the hidden context.
     pub(crate) fn fields(&mut self, aggregate: Aggregate) -> Checked<&'static [Var]> {
+        // A struct may have turned out to contain itself, and a walk through its fields would then not end.
+        let layout = &self.aggregate_state(aggregate).layout;
+        if layout.get().is_none() && !layout.is_untouched() && !layout.is_running() {
+            self.layout_of(aggregate)?;
+        }
         let state = self.aggregate_state(aggregate);
         if let Some(fields) = state.fields.get() {
             return Ok(fields);

@@ -21,6 +21,11 @@ impl Sema {
         let mut namespaces = SmallVec::<[Name; 2]>::new();
         for attribute in decl.attrs.list {
             match attribute.kind {
+                ast::AttributeKind::Pragma(pragma)
+                    if pragma.name.as_str() == "lib" && !matches!(decl.kind, ast::DeclKind::Block(_)) =>
+                {
+                    error!(self, pragma.span, "bad-pragma", "`pragma(lib)` needs a `;` after it");
+                }
                 ast::AttributeKind::Pragma(pragma) if !is_declaration_pragma(pragma.name.as_str()) => {
                     items.push(Item::Pragma(self.m.alloc((scope, pragma, Cell::new(false)))));
                 }

@@ -107,7 +107,8 @@ impl Sema {
             if let Some(origin) = self.origin(symbol)
                 && let Some(message) = origin.attrs.rest.deprecation
             {
-                let message = self.join_text(origin.scope, std::slice::from_ref(message))?;
+                let message =
+                    self.join_text(origin.scope.with(ScopeFlags::DEPRECATED), std::slice::from_ref(message))?;
                 text = format!("{text}: {message}");
             }
             self.warn(scope, Severity::Deprecation, span, "deprecated", text);

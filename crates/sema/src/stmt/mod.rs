@@ -169,6 +169,9 @@ impl Sema {
                 func.extras.set(Some(self.m.alloc(Extras { inline: Some(false), ..func.extras() })));
             }
             // It permits what no back end here forbids.
+            ("msg", kind) if !matches!(kind, ast::StmtKind::Empty) => {
+                fail!(self, pragma.span, "bad-pragma", "`pragma(msg)` needs a `;` after it")
+            }
             ("LDC_allow_inline", _) => {}
             _ => self.run_pragma(scope, pragma)?,
         }

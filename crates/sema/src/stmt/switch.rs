@@ -183,6 +183,7 @@ impl Sema {
 
     fn case_value(&mut self, scope: Scope, switch: &SwitchState, value: Expr) -> Checked<Expr> {
         let value = self.evaluate(value)?;
+
         let is_base_value =
             switch.ty.as_enum().is_some() && !switch.is_final && value.ty.as_enum() != switch.ty.as_enum();
         let value = self.convert(scope, value, if is_base_value { switch.ty.base() } else { switch.ty })?;

@@ -106,12 +106,6 @@ impl Cursor<'_> {
     }
 
     fn parse_decl_kinds(&mut self, start: u32, attrs: &mut Attributes, kinds: &mut List<DeclKind>) -> Parsed<()> {
-        if let Some(&Attribute { span, kind: AttributeKind::Pragma(pragma) }) = attrs.list.last()
-            && pragma.name.as_str() == "lib"
-            && !self.at(Tok::Semicolon)
-        {
-            self.complain(span, "bad-pragma", "`pragma(lib)` needs a `;` after it");
-        }
         let storage = attrs.storage;
         let kind = match self.kind() {
             Tok::Semicolon if attrs.is_empty() => return self.expect(Tok::Semicolon),

@@ -88,9 +88,7 @@ impl Cursor<'_> {
             (Tok::Static, Tok::If) | (Tok::Version | Tok::Debug, _) => self.parse_conditional_stmt(),
             (Tok::Pragma, _) => {
                 let pragma = self.parse_pragma()?;
-                if pragma.name.as_str() == "msg" && !self.at(Tok::Semicolon) {
-                    self.complain(pragma.span, "bad-pragma", "`pragma(msg)` needs a `;` after it");
-                }
+
                 Ok(StmtKind::Pragma(pragma, self.parse_stmt_ref()?))
             }
             (Tok::Asm, _) => self.after_keyword(Self::parse_asm),

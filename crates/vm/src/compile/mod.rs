@@ -38,7 +38,7 @@ struct Translator<'a, 'm> {
 impl Machine<'_> {
     pub(crate) fn translate(&mut self, function: &Function) -> Outcome<Code> {
         let order = function.live_blocks(|_| Some(true));
-        let mut code = Code::default();
+        let mut code = Code { func: function.func, ..Code::default() };
         self.lay_out_frame(function, &mut code)?;
         let mut translator = Translator {
             plan: Plan::new(function, &order, self.sizes()),
