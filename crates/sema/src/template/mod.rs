@@ -2,6 +2,7 @@
 
 mod arguments;
 mod deduce;
+mod deduce_named;
 mod function;
 mod instantiate;
 mod mixin;
