@@ -88,6 +88,8 @@ c_api! {
     fn LLVMGetCallSiteEnumAttribute(Handle, c_uint, c_uint) -> Handle;
     fn LLVMGetEnumAttributeAtIndex(Handle, c_uint, c_uint) -> Handle;
     fn LLVMGetEnumAttributeValue(Handle) -> u64;
+    fn LLVMGetCallSiteStringAttribute(Handle, c_uint, Text, c_uint) -> Handle;
+    fn LLVMGetStringAttributeValue(Handle, *mut c_uint) -> *const u8;
     fn LLVMInt8TypeInContext(Handle) -> Handle;
     fn LLVMArrayType2(Handle, u64) -> Handle;
     fn LLVMCreateBuilderInContext(Handle) -> Handle;
@@ -108,7 +110,7 @@ pub(crate) const COMPARE: c_uint = 42;
 pub(crate) const PHI: c_uint = 44;
 pub(crate) const CALL: c_uint = 45;
 pub(crate) const SELECT: c_uint = 46;
-pub(crate) const RETURN_INDEX: c_uint = 0;
+
 pub(crate) const FUNCTION_INDEX: c_uint = !0;
 
 pub(crate) const SEVERITY_ERROR: c_int = 0;

@@ -9,6 +9,9 @@ use rustc_hash::FxHashSet;
 
 use crate::api::{self, Api, Handle};
 
+/// Gives an allocating call's size in bytes, or 0. LLVM never infers an attribute that it does not know, and merges two
+/// calls only if they agree on it.
+pub(crate) const SIZE_ATTRIBUTE: &str = "martite-allocates";
 /// In bytes. Functions recurse, and fibers have small stacks.
 const LARGEST_ALLOCATION: u64 = 1024;
 const MOST_IN_A_FRAME: u64 = 2048;
@@ -73,8 +76,18 @@ impl Promoter<'_> {
 
     fn allocated_size(&self, instruction: Handle) -> Option<u64> {
         (self.opcode(instruction) == api::CALL).then_some(())?;
-        self.attribute(instruction, api::FUNCTION_INDEX, c"allockind")?;
-        self.attribute(instruction, api::RETURN_INDEX, c"dereferenceable")
+        let (api, name, mut length) = (self.api, SIZE_ATTRIBUTE, 0);
+        let text = unsafe {
+            let found = (api.LLVMGetCallSiteStringAttribute)(
+                instruction,
+                api::FUNCTION_INDEX,
+                name.as_ptr().cast(),
+                name.len() as c_uint,
+            );
+            let start = (api.LLVMGetStringAttributeValue)((!found.is_null()).then_some(found)?, &mut length);
+            std::slice::from_raw_parts(start, length as usize)
+        };
+        str::from_utf8(text).ok()?.parse().ok().filter(|&size| size != 0)
     }
 
     fn only_borrows(&self, call: Handle, pointer: Handle) -> bool {

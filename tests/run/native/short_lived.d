@@ -12,6 +12,15 @@ int scratch(int count)
     return cells[7];
 }
 
+// Its size is not known, though that of the allocation before it is.
+int large(int count)
+{
+    auto cells = new int[count];
+    foreach (i; 0 .. count)
+        cells[opaque(i)] = i;
+    return cells[opaque(count - 1)];
+}
+
 int previousRound(int rounds)
 {
     int[] previous;
@@ -45,6 +54,7 @@ void main()
         assert(scratch(opaque(18)) == 1 + 17);
     version (D_Optimized)
         assert(GC.allocatedInCurrentThread == before);
+    assert(large(opaque(100_000)) == 99_999);
     assert(previousRound(opaque(5)) == 0 + 1 + 2 + 3);
     assert(grown(opaque(1)) == [1, 2, 3]);
     leave(opaque(6));

@@ -73,9 +73,9 @@ impl<'a> FunctionWriter<'_, 'a> {
         if signature.never_returns {
             self.unit.out.push_str(" noreturn cold");
         }
-        if signature.results.iter().any(|result| matches!(result.passing, Passing::FreshMemory { .. })) {
+        if let Some(Passing::FreshMemory { size }) = signature.results.first().map(|result| result.passing) {
             // This lets LLVM drop an allocation that is only written to, such as the closure of an inlined call.
-            self.unit.out.push_str(" allockind(\"alloc\")");
+            put!(self.unit.out, " allockind(\"alloc\") \"{}\"=\"{size}\"", crate::stack::SIZE_ATTRIBUTE);
         }
         // Unwinding splits LLVM's block, though not ours.
         let continuation = call.unwind.map(|pad| (self.next_number(), pad));
