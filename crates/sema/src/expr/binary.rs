@@ -42,6 +42,12 @@ impl Sema {
         left: &'static ast::Expr,
         right: &'static ast::Expr,
     ) -> Checked<Expr> {
+        if matches!(
+            (op, left.kind, right.kind),
+            (Op::Add | Op::Sub, ast::ExprKind::String(_), ast::ExprKind::String(_))
+        ) {
+            fail!(self, span, "bad-array-operation", "strings have no `{}`; `~` joins them", op.spelling());
+        }
         let is_logical = matches!(op, Op::AndAnd | Op::OrOr);
         let is_inspected = is_logical
             || op == Op::Sub
@@ -158,10 +164,12 @@ impl Sema {
                 !value.ty.is_slice()
                     || matches!(
                         value.kind,
-                        ExprKind::Slice(..) | ExprKind::Binary(..) | ExprKind::Unary(..) | ExprKind::ArrayLiteral(_)
+                        ExprKind::Slice(..)
+                            | ExprKind::Binary(..)
+                            | ExprKind::Unary(..)
+                            | ExprKind::ArrayLiteral(_)
+                            | ExprKind::String(_)
                     )
-                    || matches!(value.kind, ExprKind::String(_))
-                        && !(matches!(left.kind, ExprKind::String(_)) && matches!(right.kind, ExprKind::String(_)))
             };
             return Ok((is_operand(left) && is_operand(right))
                 .then(|| self.m.expr(span, slice, ExprKind::Binary(op, left, right))));

@@ -568,7 +568,7 @@ impl Sema {
     }
 
     pub(super) fn access_field(&mut self, scope: Scope, span: Span, this: Expr, field: Var) -> Checked<Expr> {
-        let ty = self.type_of_variable(field)?;
+        self.type_of_variable(field)?;
         if !scope.is(ScopeFlags::NOT_RUN) || scope.is(ScopeFlags::COMPILES) {
             if let Some(owner) = field.owner().and_then(Symbol::as_aggregate)
                 && !self.aggregate_state(owner).fields.is_running()
