@@ -47,6 +47,8 @@ pub struct Sema {
     pub(crate) c_functions: FxHashMap<Name, Func>,
     /// The operand types whose `alias this` is being tried, so that a cycle of them ends.
     pub(crate) alias_this_stack: Vec<(Type, Name)>,
+    /// For a reference that `with` holds, the local that it points into.
+    pub(crate) with_roots: FxHashMap<Var, Var>,
     /// How many generated names each parent has handed out, by parent and stem.
     pub(crate) name_counts: FxHashMap<(Symbol, Name), u16>,
 }
@@ -108,6 +110,7 @@ impl Sema {
             scoped_new: None,
             c_functions: FxHashMap::default(),
             alias_this_stack: Vec::new(),
+            with_roots: FxHashMap::default(),
             name_counts: FxHashMap::default(),
         }
     }

@@ -1,5 +1,6 @@
 // Allocations that the optimiser may move to the stack, beside some that only look as if it could.
 
+import core.exception : OutOfMemoryError;
 import core.memory : GC;
 
 pragma(inline, false) int opaque(int value) { static int last; return last = value; }
@@ -55,6 +56,9 @@ void main()
     version (D_Optimized)
         assert(GC.allocatedInCurrentThread == before);
     assert(large(opaque(100_000)) == 99_999);
+    try
+        assert(0, (kept = new int[size_t.max / opaque(2)].ptr) ? "allocated" : "null");
+    catch (OutOfMemoryError) {}
     assert(previousRound(opaque(5)) == 0 + 1 + 2 + 3);
     assert(grown(opaque(1)) == [1, 2, 3]);
     leave(opaque(6));

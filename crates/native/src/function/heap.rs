@@ -130,8 +130,9 @@ impl Translator<'_, '_> {
         if unit == 0 || destructor.is_some() || innermost.is_void() {
             return Ok(None);
         }
-        // The collector gives null for no bytes, and throws if it is asked for all that there are.
-        let all = u64::MAX >> (64 - 8 * self.emitter.target.word_size);
+        // The collector gives null for no bytes, and throws if it is asked for nearly all that there are.
+        // Any more, and adding its own padding would wrap.
+        let all = (u64::MAX >> (64 - 8 * self.emitter.target.word_size)) - 0xFFFF;
         let size = match self.builder.constant_bits(length) {
             Some(length) => self.builder.word(unit.saturating_mul(length as u64).min(all)),
             None => {

@@ -125,8 +125,13 @@ impl Sema {
         match owner {
             Some(owner) if self.offers_to_with(scope, owner, name)? => {
                 let subject = match subject {
-                    // Nested code captures the subject.
+                    // Nested code captures the subject, and the variable that it is a part of.
                     Operand::Value(Expr(&ExprData { kind: ExprKind::Var(var), .. })) => {
+                        let mut inner = var;
+                        while let Some(&root) = self.with_roots.get(&inner) {
+                            inner = root;
+                            self.var_expr(scope, span, root)?;
+                        }
                         Operand::Value(self.var_expr(scope, span, var)?)
                     }
                     _ => subject,

@@ -3,6 +3,16 @@
 use super::JumpKind;
 use crate::prelude::*;
 
+/// The local variable of whose own storage the place is a part.
+fn local_around(place: Expr) -> Option<Var> {
+    match place.kind {
+        ExprKind::Var(var) => var.is_automatic().then_some(var),
+        ExprKind::Field(base, _) if base.ty.as_struct().is_some() => local_around(base),
+        ExprKind::Index(base, _) if base.ty.array_length().is_some() => local_around(base),
+        _ => None,
+    }
+}
+
 impl Sema {
     pub(super) fn check_with(
         &mut self,
@@ -31,7 +41,15 @@ impl Sema {
             Some(pointee) => {
                 Ok(self.hold_in_place(scope, self.m.expr(value.span, pointee, ExprKind::Deref(value)), out))
             }
-            None if value.ty.as_struct().is_some() => Ok(self.hold_in_place(scope, value, out)),
+            None if value.ty.as_struct().is_some() => {
+                let held = self.hold_in_place(scope, value, out);
+                if let (ExprKind::Var(reference), Some(root)) = (held.kind, local_around(value))
+                    && reference != root
+                {
+                    self.with_roots.insert(reference, root);
+                }
+                Ok(held)
+            }
             None if value.ty.as_class().is_some() || value.ty.as_enum().is_some() => {
                 Ok(self.hold(scope, value, Storage::empty(), out))
             }
