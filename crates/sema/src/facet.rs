@@ -299,7 +299,16 @@ impl Sema {
     /// Reports what is wrong with the needs of code that has itself failed. That code is still in progress, so a cycle
     /// through it is no news.
     pub(crate) fn verify_despite_errors(&mut self, mark: usize) {
-        for need in self.pending.split_off(mark.min(self.pending.len())) {
+        let (mut needs, mut seen) = (self.pending.split_off(mark.min(self.pending.len())), FxHashSet::default());
+        needs.reverse();
+        while let Some(need) = needs.pop() {
+            if !seen.insert(need.identity()) {
+                continue;
+            }
+            if let Need::Group(group) = need {
+                needs.extend(group.items.iter().rev().filter(|_| group.state.get() != Verified::InEarnest));
+                continue;
+            }
             let cycle_depth = std::mem::replace(&mut self.log.cycle_depth, u32::MAX);
             let is_wrong =
                 self.attempt(|sema| sema.verify_all(&[need])).is_none() && self.log.cycle_depth > self.log.depth;

@@ -73,7 +73,7 @@ impl Accesses<'_> {
         use ExprKind::*;
         let is_this = |base: Expr| matches!(base.kind, Var(var) if var.is(VarFlags::THIS));
         let is_access = match expr.kind {
-            Var(var) => !var.is(VarFlags::TEMPORARY) && !(var.is(VarFlags::THIS) && !var.is_reference()),
+            Var(var) => !var.is(VarFlags::TEMPORARY) && (!var.is(VarFlags::THIS) || var.is_reference()),
             Field(base, _) => !(is_this(base) && self.func.has(Storage::SYNCHRONIZED)),
             Deref(_) | Index(..) => true,
             _ => false,

@@ -113,7 +113,7 @@ impl Sema {
         let lopsided = only_other.into_iter().chain(own.into_iter().filter(|field| !other.contains(field)));
         for field in lopsided.filter(|_| both_go_on && !scope.module.is_runtime.get()) {
             if self.needs_initialization(field)? {
-                fail!(self, span, "uninitialized-field", "only one path through this initialises `{}`", field.name);
+                error!(self, span, "uninitialized-field", "only one path through this initialises `{}`", field.name);
             }
         }
         Ok(())

@@ -148,7 +148,12 @@ impl Sema {
         if !scope.module.is_runtime.get() && state.labels.borrow().contains(&true) {
             self.check_skipped_declarations(statement)?;
         }
-        self.check_end(scope, state, statement)?;
+        if let Err(reported) = self.check_end(scope, state, statement) {
+            if !self.is_speculating() {
+                self.check_partial_body(func, &Body { this, ..state.plain_body(params, statement) });
+            }
+            return Err(reported);
+        }
         let (result, mut epilogue) = self.check_postcondition(scope, func, params)?;
 
         stmts.extend(precondition?);

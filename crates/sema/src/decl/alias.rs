@@ -37,6 +37,9 @@ impl Sema {
             AliasSyntax::Declared(syntax) => sema.resolve_alias_target(state.origin, syntax),
             AliasSyntax::C => sema.c_typedef_target(alias),
             AliasSyntax::Generated => unreachable!("it has its target from the start"),
+            AliasSyntax::Imported(module, None) if sema.is_package(module.into()) && module.path.get().is_some() => {
+                Ok(Entity::Symbol(sema.package_source(module).into()))
+            }
             AliasSyntax::Imported(module, None) => Ok(Entity::Symbol(module.into())),
             AliasSyntax::Imported(module, Some(name)) => {
                 sema.imported_member(state.origin.scope, alias.span, module, name)

@@ -18,10 +18,10 @@ impl Sema {
             .then(|| self.attempt(|sema| sema.explained_condition(scope, condition)));
         let (condition, message) = match explained.flatten() {
             Some((condition, message)) => (condition, Some(message)),
-            None => (
-                self.asserted_condition(scope, condition)?,
-                message.map(|message| self.assert_message(scope, message)).transpose()?,
-            ),
+            None => {
+                let condition = self.asserted_condition(scope, condition);
+                self.both(condition, |sema| message.map(|message| sema.assert_message(scope, message)).transpose())?
+            }
         };
         let ty = if condition.as_int() == Some(0) { self.m.noreturn() } else { self.m.void() };
         Ok(self.m.expr(span, ty, ExprKind::Assert(condition, message)))
@@ -29,6 +29,7 @@ impl Sema {
 
     fn assert_message(&mut self, scope: Scope, syntax: &'static ast::Expr) -> Checked<Expr> {
         let message = self.check_expr(scope, syntax)?;
+        let message = if self.is_array_operation(message) { self.settle(message)? } else { message };
         self.convert(scope, message, self.m.slice_of(self.m.const_of(self.m.basic(Basic::Char))))
     }
 

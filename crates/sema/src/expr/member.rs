@@ -447,7 +447,9 @@ impl Sema {
             return self.type_member(scope, span, ty, name);
         }
         if let Some(aggregate) = ty.aggregate() {
-            if let Some(member) = self.accessible_member(scope, span, aggregate.into(), name)? {
+            if let Some(member) = self.accessible_member(scope, span, aggregate.into(), name)?
+                && !is_cut_off(scope, aggregate, member)
+            {
                 let entity = self.to_entity(scope, span, member)?;
                 return self.bind_member(scope, span, Receiver::This(value), entity).map(Some);
             }
@@ -599,4 +601,12 @@ impl Sema {
         }
         self.m.expr(span, ty, ExprKind::Field(base, field))
     }
+}
+
+/// A class does not inherit the `private` methods of a base in another module.
+fn is_cut_off(scope: Scope, class: Aggregate, member: Operand) -> bool {
+    let is_checked = class.is_reference() && !scope.is(ScopeFlags::IGNORE_VISIBILITY) && !scope.module.is_runtime.get();
+    is_checked
+        && matches!(member, Operand::Symbol(method @ Symbol::Func(_))
+        if method.visibility.get() == Visibility::Private && method.module() != Symbol::from(class).module())
 }

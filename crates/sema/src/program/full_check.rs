@@ -197,10 +197,10 @@ impl Sema {
         if thoroughness == Thoroughness::Full && result.is_ok() {
             self.layout_of(aggregate)?;
             self.special_members(aggregate)?;
-            result = self.attributes_of(aggregate.into()).map(drop);
             if aggregate.is_reference() {
-                result = result.and(self.check_class(aggregate));
+                result = self.check_class(aggregate);
             }
+            self.attributes_of(aggregate.into())?;
             self.check_rules(aggregate.into())?;
         } else if thoroughness == Thoroughness::Full && aggregate.is_reference() && !self.is_speculating() {
             let _ = self.check_class(aggregate);

@@ -17,7 +17,8 @@ fn is_tag(ty: Type) -> bool {
 impl Sema {
     pub(crate) fn check_abi_tags(&mut self, symbol: Symbol) -> Checked<()> {
         let Some(origin) = self.origin(symbol) else { return Ok(()) };
-        let (mut count, all) = (0, self.attributes_of(symbol)?);
+        // A wrong attribute is reported with its symbol.
+        let (mut count, all) = (0, self.attempt(|sema| sema.attributes_of(symbol)).unwrap_or_default());
         for (index, attribute) in all.iter().enumerate() {
             let tags = match *attribute {
                 Entity::Value(value) if is_tag(value.0.ty) => match value.0.kind {

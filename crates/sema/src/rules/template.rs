@@ -46,6 +46,17 @@ impl Sema {
                 _ => {}
             }
         }
+        let is_inline_ir = origin.attrs.rest.pragmas.iter().any(|pragma| pragma.name.as_str() == "LDC_inline_ir");
+        let is_text = |param: &ast::TemplateParameter| matches!(param.kind, Kind::Value(ty) if !matches!(ty.kind, ast::TypeKind::Basic(_)));
+        let fits = matches!(syntax.params, [texts @ .., _, last] if matches!(texts.len(), 1 | 3) && texts.iter().all(is_text) && matches!(last.kind, Kind::Sequence));
+        self.enforce(
+            template.into(),
+            &[(
+                is_inline_ir && !fits,
+                "bad-pragma",
+                "is inline IR, so its parameters are one or three strings, a type and a sequence",
+            )],
+        )?;
         let only = syntax.members.first().filter(|_| syntax.form == ast::TemplateForm::Short);
         let is_overriding = only.is_some_and(|decl| matches!(decl.kind, ast::DeclKind::Function(it) if it.prefix.intersects(ast::StorageClasses::OVERRIDE | ast::StorageClasses::ABSTRACT)));
         self.deprecate(

@@ -16,9 +16,8 @@ impl Sema {
         body.has_asm.set(true);
         if !scope.is(ScopeFlags::DEBUG) {
             let host = body.host().func;
-            if !(host.signature().attributes - host.inferred.get() - promised
-                & (Storage::PURE | Storage::NOTHROW | Storage::NOGC))
-                .is_empty()
+            if (host.signature().attributes - host.inferred.get() - promised)
+                .intersects(Storage::PURE | Storage::NOTHROW | Storage::NOGC)
                 && !scope.module.is_runtime.get()
             {
                 fail!(

@@ -83,11 +83,14 @@ impl Sema {
     pub(super) fn check_for(&mut self, scope: Scope, span: Span, syntax: &'static ast::For) -> Checked<Stmt> {
         let frame = self.enter_loop(scope);
         let mut out = Vec::new();
-        self.check_stmts(frame.scope, syntax.init.map_or(&[], super::opened), &mut out)?;
+        let init = self.check_stmts(frame.scope, syntax.init.map_or(&[], super::opened), &mut out);
+        if self.is_speculating() {
+            init?;
+        }
         let condition = syntax.condition.map(|condition| self.check_test(frame.scope, condition)).transpose();
         let step = syntax.step.map(|step| self.check_effect(frame.scope, step)).transpose();
         let body = self.check_scoped(frame.scope, syntax.body)?;
-        out.push(self.loop_stmt(span, frame, condition?, body, step?));
+        out.push(self.loop_stmt(span, frame, init.and(condition)?, body, step?));
         Ok(self.block(span, &out))
     }
 

@@ -139,6 +139,9 @@ impl Sema {
             return Ok(self.after(Some(first), second));
         }
         let value = self.check_expr(scope, syntax)?;
+        if self.is_array_operation(value) {
+            self.settle(value)?;
+        }
         self.check_discardable(scope, syntax, value)?;
         self.discard(value)
     }

@@ -55,7 +55,7 @@ impl Sema {
         module.path.get().is_some() || self.attempt(|sema| sema.module_scope(module)).is_some()
     }
 
-    pub(super) fn is_package(&mut self, symbol: Symbol) -> bool {
+    pub(crate) fn is_package(&mut self, symbol: Symbol) -> bool {
         let Symbol::Module(module) = symbol else { return false };
         !self.is_module(symbol)
             || module
@@ -65,7 +65,7 @@ impl Sema {
     }
 
     /// A second handle on a package, with the same members, that stands for its `package.d`.
-    fn package_source(&mut self, package: Module) -> Module {
+    pub(crate) fn package_source(&mut self, package: Module) -> Module {
         let state = self.module_state(package);
         state.as_source.get().unwrap_or_else(|| {
             let source = Module(self.m.alloc(ModuleData {

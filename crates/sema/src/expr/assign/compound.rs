@@ -52,6 +52,7 @@ impl Sema {
                 Some(self.set_length(scope, span, array, length).map(|set| self.after(prefix, set))?)
             }
             _ if op == Op::Concat => self.append(scope, span, target, value)?,
+            ExprKind::Slice(operation, _) if self.is_array_operation(operation) => Some(self.settle(operation)?),
             ExprKind::Slice(..) => Some(self.array_assignment(scope, span, Some(op), target, value)?),
             _ if target.ty.array_length().is_some() => {
                 let slice = self.as_slice(target);

@@ -150,7 +150,7 @@ impl Sema {
         drop(initialized);
         is_first
             && scope.function == Some(constructor)
-            && (!scope.body().is_some_and(|body| body.loop_depth.get() > 0)
+            && (scope.body().is_none_or(|body| body.loop_depth.get() == 0)
                 || self.needs_initialization(var) == Ok(true))
     }
 
@@ -264,6 +264,13 @@ impl Sema {
             (None, _) => self.assign(scope, span, place, value)?,
         };
         let Some(initial) = initial else {
+            if let Some(aggregate) = ty.as_struct()
+                && !self.has_operator(ty, "opAssign")?
+                && self.fields(aggregate)?.len() > 1
+            {
+                let text = format!("through `alias this`, this would set only a part of a new `{ty}`; name the member");
+                self.warn(scope, martite_diagnostics::Severity::Deprecation, span, "partial-initialization", text);
+            }
             // Nothing can make the struct, so it must be there.
             let assigned = self.assign(scope, span, place, written)?;
             return Ok(self.after(Some(self.m.expr(span, void, ExprKind::Declare(slot, target))), assigned));

@@ -21,7 +21,7 @@ impl Sema {
         if reaches_inout
             && result.has_inout()
             && [Qualifiers::MUTABLE, Qualifiers::IMMUTABLE].contains(&inout)
-            && signature.params.iter().any(|param| param.ty.has_inout()) == !signature.params.is_empty()
+            && signature.params.iter().any(|param| param.ty.has_inout()) != signature.params.is_empty()
             && is_view(self)
         {
             fail!(
