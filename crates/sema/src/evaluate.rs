@@ -205,7 +205,9 @@ impl Sema {
         let mut text = String::new();
         for &argument in pragma.args {
             match self.resolve_operand(scope, argument)? {
-                Operand::Sequence(elements) => text.push_str(&Entity::Sequence(elements).to_string()),
+                Operand::Sequence(elements) => {
+                    text.push_str(&self.spelling(scope, argument.span(), Operand::Sequence(elements))?)
+                }
                 operand
                     if let Some(Callable { symbol: Symbol::Template(template), explicit: None, .. }) =
                         operand.callable()

@@ -188,7 +188,10 @@ impl Sema {
 
     /// What the hidden field of a new instance of `aggregate` holds.
     pub(crate) fn context_value(&mut self, scope: Scope, span: Span, aggregate: Aggregate) -> Checked<Expr> {
-        let (pointer, is_optional) = (self.m.void_pointer(), scope.is(ScopeFlags::NOT_RUN) || scope.function.is_none());
+        // A question about a construction has the answer that the construction would have.
+        let is_question = scope.is(ScopeFlags::UNEVALUATED) && self.is_speculating() && !scope.module.is_runtime.get();
+        let (pointer, is_optional) =
+            (self.m.void_pointer(), scope.is(ScopeFlags::NOT_RUN) && !is_question || scope.function.is_none());
         match self.aggregate_context(aggregate)? {
             Context::Frame(outer) if self.try_reach(scope, outer)? => {
                 Ok(self.m.expr(span, pointer, ExprKind::FramePointer(outer)))

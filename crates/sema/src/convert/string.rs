@@ -57,11 +57,10 @@ impl Sema {
     /// The literal under the type `to`, an array or a pointer.
     pub(super) fn coerce_string(&mut self, expr: Expr, text: &'static Text, to: Type) -> Expr {
         let bytes = self.recode(text, expr.ty, to);
-        let is_committed = text.is_committed || unit_size(to) != unit_size(expr.ty);
-        let text = if std::ptr::eq(bytes, text.bytes) && is_committed == text.is_committed {
+        let text = if std::ptr::eq(bytes, text.bytes) {
             text
         } else {
-            self.m.alloc(Text { bytes, is_committed, is_hex: false })
+            self.m.alloc(Text { bytes, is_committed: text.is_committed, is_hex: false })
         };
         self.m.expr(expr.span, to, ExprKind::String(text))
     }

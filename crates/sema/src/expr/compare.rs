@@ -284,7 +284,14 @@ impl Sema {
                 .element()
                 .filter(|element| !element.is_void() || own.ty.element().is_none())
                 .map(|element| self.m.slice_of(self.m.const_of(element)));
-            let adapts = is_literal(own) && (!is_literal(other) || own.ty.element().is_none_or(Type::is_void));
+            let is_open = |value: Expr| matches!(value.kind, ExprKind::String(text) if !text.is_committed);
+            let width = |value: Expr| value.ty.element().and_then(Type::basic).map(Basic::bits);
+            let gives_way = is_open(own)
+                && matches!(other.kind, ExprKind::String(_))
+                && width(own) != width(other)
+                && (!is_open(other) || width(own) < width(other));
+            let adapts =
+                is_literal(own) && (!is_literal(other) || gives_way || own.ty.element().is_none_or(Type::is_void));
             let own = wanted
                 .filter(|_| adapts)
                 .and_then(|wanted| self.attempt(|sema| sema.convert(scope, own, wanted)))

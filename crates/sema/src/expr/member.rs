@@ -356,6 +356,10 @@ impl Sema {
     fn accessible_member(&mut self, scope: Scope, span: Span, owner: Symbol, name: Name) -> Checked<Option<Operand>> {
         match self.find_declared(owner, name)? {
             Some(Entity::Symbol(symbol)) if !self.is_visible(scope, symbol) => Ok(None),
+            None if let Symbol::Aggregate(aggregate) = owner => {
+                let entity = self.imported_by_aggregate(scope.module, span, aggregate, name)?;
+                entity.map(|entity| self.found(scope, span, entity)).transpose()
+            }
             entity => entity.map(|entity| self.found(scope, span, entity)).transpose(),
         }
     }

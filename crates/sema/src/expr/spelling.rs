@@ -19,14 +19,8 @@ impl Sema {
                 let shown: Vec<Entity> = elements
                     .iter()
                     .map(|&element| match element {
-                        Entity::Symbol(Symbol::Var(var))
-                            if var.kind == VarKind::Constant
-                                && matches!(
-                                    self.var_state(var).map(|state| state.syntax),
-                                    Some(VarSyntax::Element(..))
-                                ) =>
-                        {
-                            self.known_value(var).map_or(element, Entity::value)
+                        Entity::Symbol(Symbol::Var(var)) if var.kind == VarKind::Constant && !var.is_enum_member() => {
+                            self.constant_for(element)
                         }
                         _ => element,
                     })

@@ -63,6 +63,24 @@ impl Sema {
         Ok(None)
     }
 
+    /// What a `public import` among the members of `aggregate` makes of `name`.
+    pub(crate) fn imported_by_aggregate(
+        &mut self,
+        viewer: Module,
+        span: Span,
+        aggregate: Aggregate,
+        name: Name,
+    ) -> Checked<Option<Entity>> {
+        let Some(scope) =
+            self.aggregate_state(aggregate).scope.get().filter(|&scope| import_at(scope, true, 0).is_some())
+        else {
+            return Ok(None);
+        };
+        let mut search = self.new_search(name, Some(viewer));
+        self.search_imports(scope, true, &mut search)?;
+        self.merge_candidates(span, name, &search.found)
+    }
+
     /// `string`, `size_t`, `Exception` and the other types that `object` declares.
     fn object_type_name(&mut self, name: Name) -> Checked<Option<Entity>> {
         let entity = self.object_scope()?.table.borrow().get(self.m, name);

@@ -41,6 +41,15 @@ impl Sema {
                 return Ok(Some(member));
             }
             if let Some(entity) = self.declared_in(level, name)?.filter(|&entity| !skips(level, entity)) {
+                // In the rest of a signature, a parameter does not hide a type of its name.
+                if matches!(level.kind, ScopeKind::Parameters(_))
+                    && !scope.is(ScopeFlags::CONDITION)
+                    && scope.function == level.function
+                    && let Some(outer) = level.parent()
+                    && let Some(ty @ Operand::Type(_)) = self.attempt(|sema| sema.lookup(outer, span, name)).flatten()
+                {
+                    return Ok(Some(ty));
+                }
                 if self.is_mixed_in_later(scope, level, span, entity)
                     && let Some(outer) = level.parent()
                     && let Some(earlier) = self.lookup(outer, span, name)?

@@ -89,10 +89,23 @@ impl Sema {
                         _ => deduction.scope,
                     };
                     let scope = scope.with(ScopeFlags::COMPILE_TIME);
-                    let entity = self.attempt(|sema| {
-                        sema.nested(span, |sema| sema.resolve_operand(scope, default))
-                            .and_then(|operand| sema.to_entity(scope, span, operand))
+                    // A literal is the same each time, or no two uses of the template would be one instance.
+                    let key = match default {
+                        ast::TypeOrExpr::Expr(&ast::Expr { kind: ast::ExprKind::Function(literal), .. }) => Some((
+                            std::ptr::from_ref(literal),
+                            deduction.scope.owner,
+                            deduction.values[..index].iter().map(Cell::get).collect(),
+                        )),
+                        _ => None,
+                    };
+                    let known = key.as_ref().and_then(|key| self.instances.default_literals.get(key)).copied();
+                    let entity = known.or_else(|| {
+                        self.attempt(|sema| {
+                            sema.nested(span, |sema| sema.resolve_operand(scope, default))
+                                .and_then(|operand| sema.to_entity(scope, span, operand))
+                        })
                     });
+                    self.instances.default_literals.extend(key.zip(entity));
                     let entity = match entity {
                         Some(Entity::Sequence(&[only])) => only,
                         Some(entity) => entity,

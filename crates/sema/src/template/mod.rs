@@ -25,6 +25,9 @@ enum Verdict {
     Accepted(Instance),
 }
 
+/// A literal that is a default argument: its syntax, the owner of its template, and the arguments before it.
+type DefaultLiteral = (*const ast::Function, Symbol, Vec<Option<Entity>>);
+
 #[derive(Default)]
 pub(crate) struct Instances {
     /// By template, arguments, and what `auto ref` made of the function's parameters.
@@ -33,6 +36,7 @@ pub(crate) struct Instances {
     chosen: FxHashMap<(Symbol, &'static [Entity]), Instance>,
     /// The templates that stand for literals with untyped parameters, by the literal's syntax.
     pub literals: FxHashMap<*const ast::Function, &'static ast::Template>,
+    default_literals: FxHashMap<DefaultLiteral, Entity>,
     long_sequences: FxHashSet<&'static [Entity]>,
     /// Which of two templates is the more specialised.
     orderings: FxHashMap<(Template, Template), std::cmp::Ordering>,

@@ -112,10 +112,12 @@ impl Sema {
                 .exactly(query)
                 .and_then(|[left, right]| self.is_same(query, left, right))
                 .and_then(|same| self.verdict(query, same)),
-            ("identifier", [Operand::Type(ty)]) if let TypeKind::Tuple(&[Param { name, .. }]) = ty.kind => match name {
-                Some(name) => self.text_answer(query, name.as_str()),
-                None => self.wrong_argument(query, "a parameter that has a name"),
-            },
+            ("identifier", [Operand::Type(ty)]) if let TypeKind::Tuple(&[Param { name, .. }, ..]) = ty.kind => {
+                match name {
+                    Some(name) => self.text_answer(query, name.as_str()),
+                    None => self.wrong_argument(query, "a parameter that has a name"),
+                }
+            }
             ("identifier", _) => {
                 self.only_symbol(query).and_then(|symbol| self.text_answer(query, symbol.name.as_str()))
             }

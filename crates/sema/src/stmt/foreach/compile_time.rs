@@ -64,6 +64,13 @@ impl Sema {
                 let units = (0..).map_while(|index| code_unit(text, array.ty, index));
                 units.map(|unit| self.int_expr(array.span, element, unit)).collect()
             }
+            ExprKind::Slice(Expr(&ExprData { kind: ExprKind::Var(var), .. }), bounds)
+                if let Some(whole) = self.known_value(var) =>
+            {
+                let all = self.constant_elements(whole)?;
+                let bound = |bound: &Expr| bound.as_int().unwrap_or_default() as usize;
+                return Ok(bounds.map_or(&all[..], |[lower, upper]| &all[bound(lower)..bound(upper)]).to_vec());
+            }
             ExprKind::Init => return self.default_value(array.ty).and_then(|array| self.constant_elements(array)),
             _ => fail!(self, array.span, "not-constant", "the elements of `{array}` are not known at compile time"),
         };
