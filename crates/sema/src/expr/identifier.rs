@@ -105,7 +105,9 @@ impl Sema {
         }
         match var.kind {
             VarKind::Constant => {
-                let value = self.value_of_variable(var)?.expect("a constant has a value");
+                let Some(value) = self.value_of_variable(var)? else {
+                    fail!(self, span, "not-a-value", "the constant `{}` has no value", var.name)
+                };
                 if !scope.is(ScopeFlags::NOT_RUN) && var.ancestors().any(|outer| outer.as_func().is_some()) {
                     self.use_constant_delegates(scope, span, value)?;
                 }

@@ -64,7 +64,10 @@ impl Sema {
                     bytes.chunks(wide.bits() as usize / 8).flat_map(|unit| unit.iter().rev().copied()).collect();
                 literal(self, self.m.string_of(wide), Text { bytes: self.m.slice(&units), is_committed: true, is_hex })
             }
-            Some(wide) => self.coerce(plain, self.m.string_of(wide)),
+            Some(wide) => match self.coerce(plain, self.m.string_of(wide)).kind {
+                ExprKind::String(text) => literal(self, self.m.string_of(wide), Text { is_committed: true, ..*text }),
+                _ => unreachable!("a literal stays one"),
+            },
         }
     }
 
