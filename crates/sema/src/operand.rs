@@ -209,6 +209,10 @@ impl Sema {
                     let ty = match element {
                         Entity::Type(ty) => ty,
                         Entity::Symbol(Symbol::Module(_)) => self.m.void(),
+                        // In a sequence, a property is not called.
+                        Entity::Symbol(Symbol::Func(func)) if func.has(Storage::PROPERTY) => {
+                            self.complete_function_type(func)?
+                        }
                         _ => self.operand_type(scope, span, self.entity_operand(element))?,
                     };
                     params.push(Param::of(ty, Storage::empty()));

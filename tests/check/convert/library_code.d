@@ -48,3 +48,15 @@ union Bytes { int number; void[8] raw; alias raw this; }
 void fill(void[] target) @trusted;
 void clear()(ref Bytes bytes) { fill(bytes); }
 static assert(is(typeof(&clear!()) : void function(ref Bytes) @safe));
+
+class Widget
+{
+    @property bool hovered();
+    @property void hovered(bool);
+}
+alias Accessors = typeof(__traits(getVirtualMethods, Widget, "hovered"));
+static assert(is(Accessors[0] == function) && is(Accessors[1] == function));
+
+struct Counted { int copies; this(ref inout Counted other) inout { copies = other.copies + 1; } }
+struct Holder { Counted counted; this(int) {} }
+static assert({ Holder first; return Holder(first).counted.copies; }() == 1);

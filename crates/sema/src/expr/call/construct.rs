@@ -65,6 +65,15 @@ impl Sema {
             let has_regular = !self.overloads(symbol)?.iter().all(is_special);
             let this = self.placeholder(span, ty, true);
             let callable = Callable { receiver: Receiver::This(this), ..Callable::of(symbol) };
+            // A generated copy constructor is no member that a call could find.
+            if let &[source] = arguments.values
+                && source.ty.as_struct() == Some(aggregate)
+                && source.is_lvalue()
+                && !special.copy_constructors.is_empty()
+                && self.best_candidate(scope, span, callable, arguments)?.is_none()
+            {
+                return self.initialize(scope, source, ty);
+            }
             if has_regular || self.best_candidate(scope, span, callable, arguments)?.is_some() {
                 let call = self.constructor_call(scope, span, symbol, ty, arguments)?;
                 // The runtime constructs other people's nested structs where it has no frame to give them, as ldc2 lets it.
