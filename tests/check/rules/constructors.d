@@ -20,3 +20,7 @@ static this() { global = 1; } // error: not-mutable
 
 struct Loose { int value; bool opEquals(const Loose) const; }
 int[Loose] table; // error: bad-key
+
+struct Copied { this(ref return scope inout Copied) inout {} }
+struct Holder { Copied copied; this(int) {} }
+static assert(__traits(compiles, (ref Holder holder) => Holder(holder)));
