@@ -78,6 +78,22 @@ impl Sema {
         if found.len() > 1 && found.iter().any(is_exact) {
             found.retain(|candidate| is_exact(candidate));
         }
+        // A literal with untyped parameters is a delegate or a function pointer, as the first overload would have it.
+        let has_open_literal =
+            arguments.values.iter().any(|value| matches!(value.kind, ExprKind::Unresolved((Symbol::Template(_), _))));
+        let delegates = |candidate: Candidate| {
+            candidate
+                .func
+                .signature()
+                .params
+                .iter()
+                .filter(|param| has_open_literal && matches!(param.ty.kind, TypeKind::Delegate(_)))
+                .count()
+        };
+        let beats = |sema: &mut Self, own, other| match sema.compare_candidates(scope, own, other) {
+            Ordering::Equal => delegates(own) != delegates(other),
+            order => order.is_gt(),
+        };
         let mut best = found.first().copied();
         for &rival in found.iter().skip(1) {
             best = best.map(|best| if self.compare_candidates(scope, rival, best).is_gt() { rival } else { best });
@@ -89,9 +105,7 @@ impl Sema {
         }
         // As in ldc2, one that beats the best so far settles any earlier tie.
         let mut later = found.iter().skip_while(|rival| rival.func != best.func);
-        if let Some(&rival) =
-            later.find(|rival| rival.func != best.func && !self.compare_candidates(scope, best, **rival).is_gt())
-        {
+        if let Some(&rival) = later.find(|rival| rival.func != best.func && !beats(self, best, **rival)) {
             return Err(self.report_lazily(move || {
                 Diagnostic::error(
                     span,
