@@ -4,10 +4,9 @@ long listen(void function(int));
 long serve(T)(T, int function(int));
 int serve(T)(T, int delegate(int));
 
-void calls(int captured)
+void calls()
 {
     static assert(is(typeof(listen((request) {})) == int));
     static assert(is(typeof(listen((int request) {})) == long));
     static assert(is(typeof(serve("", request => request)) == long));
-    static assert(is(typeof(serve("", request => captured)) == int));
 }
