@@ -20,6 +20,8 @@ const SEVERITIES: [&str; 3] = ["error", "warning", "deprecation"];
 #[derive(Clone, Copy, Debug)]
 pub enum Mode {
     Check,
+    /// The messages must be those in the `.txt` file of the same name. Under `UPDATE_MESSAGES=1`, that is rewritten.
+    Messages,
     Run,
     RunWithLlvm,
     RunOptimised,
@@ -40,6 +42,7 @@ pub fn run(martite: &Path, path: &Path, mode: Mode) -> Result<()> {
     }
     match mode {
         Mode::Check => check_diagnostics(&mut compile, path, &source),
+        Mode::Messages => check_messages(martite, path),
         Mode::Run => build_and_run(compile.arg("-g"), &source),
         Mode::RunWithLlvm => build_and_run(compile.args(["-g", "--backend=llvm"]), &source),
         Mode::RunOptimised => build_and_run(compile.arg("-O3"), &source),
@@ -76,6 +79,18 @@ fn check_diagnostics(compile: &mut Command, path: &Path, source: &str) -> Result
     ensure!(found == expected, "expected {expected:#?}\nfound {found:#?}\n{}", transcript(&output));
     let status = i32::from(directives(source, "error").next().is_some());
     ensure!(output.status.code() == Some(status), "expected status {status}\n{}", transcript(&output));
+    Ok(())
+}
+
+fn check_messages(martite: &Path, path: &Path) -> Result<()> {
+    let (folder, name) = path.parent().zip(path.file_name()).context("a fixture is in a folder")?;
+    let output = limited(martite).arg("-o-").arg(name).current_dir(folder).output()?;
+    let runtime = format!("{}/", crate::compiler::runtime_imports(martite)?.display());
+    let (found, snapshot) = (String::from_utf8_lossy(&output.stderr).replace(&runtime, ""), path.with_extension("txt"));
+    if std::env::var_os("UPDATE_MESSAGES").is_some() {
+        std::fs::write(&snapshot, &found)?;
+    }
+    ensure!(output.status.code() == Some(1) && std::fs::read_to_string(&snapshot)? == found, "{}", transcript(&output));
     Ok(())
 }
 

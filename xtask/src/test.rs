@@ -31,9 +31,11 @@ pub fn run(filter: Option<&str>) -> Result<ExitCode> {
     }
 
     let mut cases = Vec::new();
-    for (folder, modes) in
-        [("tests/check", &[Mode::Check][..]), ("tests/run", &[Mode::Run, Mode::RunWithLlvm, Mode::RunOptimised])]
-    {
+    for (folder, modes) in [
+        ("tests/check", &[Mode::Check][..]),
+        ("tests/messages", &[Mode::Messages]),
+        ("tests/run", &[Mode::Run, Mode::RunWithLlvm, Mode::RunOptimised]),
+    ] {
         for path in compiler::programs(folder, filter.unwrap_or(""))? {
             cases.extend(modes.iter().map(|&mode| (path.clone(), mode)));
         }

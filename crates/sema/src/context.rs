@@ -88,7 +88,7 @@ impl Sema {
             evaluator,
             parser: Parser::new(model.names, model.sources, crate::program::parse_options(model.options)),
             names: Names::new(model),
-            log: Log::new(report),
+            log: Log::new(report, model.sources),
             pending: Vec::new(),
             states: Vec::new(),
             modules: Modules::new(model),

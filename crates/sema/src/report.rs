@@ -4,6 +4,8 @@
 
 use martite_diagnostics::Severity;
 
+use martite_diagnostics::{Location, Note, SourceMap};
+
 use crate::prelude::*;
 
 /// Logs an error and gives a `Reported`. The arguments of the format are moved into a closure.
@@ -46,11 +48,32 @@ struct Site {
     instance: Option<Instance>,
 }
 
+/// For an error in an imported template, the place in the user's own code that names it.
+fn users_site(error: Span, chain: &[Site], sources: &SourceMap) -> Option<Span> {
+    let file = |mut span: Span| {
+        while let Some(site) = sources.source(span).and_then(|source| source.mixin_site()) {
+            span = site;
+        }
+        sources.source(span).map(|source| source.span())
+    };
+    let (mut inside, mut found) = (error, None);
+    for (site, instance) in chain.iter().rev().filter_map(|site| Some((site.span, site.instance?))) {
+        let template = Symbol::from(instance.template);
+        if template.module().is_root.get() || file(template.span) != file(inside) {
+            break;
+        }
+        (inside, found) = (site, Some(site));
+    }
+    found.filter(|site| !site.is_none())
+}
+
 /// Adds the way from the user's code to the error, innermost first.
-fn with_sites(diagnostic: Diagnostic, chain: &[Site]) -> Diagnostic {
+fn with_sites(diagnostic: Diagnostic, chain: &[Site], sources: &SourceMap) -> Diagnostic {
+    let line = |span: Span| Location { column: 0, ..sources.location(span) };
     let mut inner = diagnostic.span;
     let is_news = |site: &&Site| {
-        let is_news = site.instance.is_some() || inner.start < site.span.start || site.span.end < inner.end;
+        let is_news = site.instance.is_some()
+            || (inner.start < site.span.start || site.span.end < inner.end) && line(inner) != line(site.span);
         inner = if is_news { site.span } else { inner };
         is_news
     };
@@ -64,6 +87,7 @@ fn with_sites(diagnostic: Diagnostic, chain: &[Site]) -> Diagnostic {
 
 pub(crate) struct Log {
     sink: Box<dyn FnMut(Diagnostic)>,
+    sources: &'static SourceMap,
     entries: Vec<Entry>,
     /// How many facets and speculations are running. While any is, errors wait in `entries`.
     pub depth: u32,
@@ -84,9 +108,10 @@ pub(crate) struct Log {
 }
 
 impl Log {
-    pub(crate) fn new(sink: Box<dyn FnMut(Diagnostic)>) -> Self {
+    pub(crate) fn new(sink: Box<dyn FnMut(Diagnostic)>, sources: &'static SourceMap) -> Self {
         Self {
             sink,
+            sources,
             entries: Vec::new(),
             depth: 0,
             speculations: 0,
@@ -124,8 +149,16 @@ impl Log {
     fn show(&mut self, entry: &Entry, chain: &mut Vec<Site>) {
         match entry {
             Entry::Error(make) => {
-                let diagnostic = with_sites(make(), chain);
+                let mut diagnostic = with_sites(make(), chain, self.sources);
                 self.errors += 1;
+                if let Some(site) = users_site(diagnostic.span, chain, self.sources) {
+                    // What else goes wrong in there comes of the same mistake.
+                    if !self.warned.insert((site, "in-imported-template")) {
+                        return;
+                    }
+                    let span = std::mem::replace(&mut diagnostic.span, site);
+                    diagnostic.notes.insert(0, Note { span, message: "it is found here, in the template".into() });
+                }
                 (self.sink)(diagnostic);
             }
             Entry::Failure(failure) if !failure.shown.replace(true) => {

@@ -210,7 +210,7 @@ impl Sema {
                 self,
                 func.span,
                 "missing-return",
-                "`{}` can reach its end without returning a `{result}`",
+                "`{}` can reach its end without returning its `{result}`",
                 Symbol::from(func)
             );
         }

@@ -319,9 +319,24 @@ impl Sema {
             return Ok(literal);
         }
         let from = expr.ty;
+        let is_range = |own: Aggregate| {
+            self.aggregate_state(own)
+                .scope
+                .get()
+                .is_some_and(|it| it.table.borrow().names().any(|name| name.as_str() == "popFront"))
+        };
+        let hint = match from.as_struct() {
+            Some(own) if to.is_slice() && !self.is_speculating() && is_range(own) => {
+                "; `array` from `std.array` collects a range"
+            }
+            None if from.is_arithmetic() && to.is_integral() && to.as_enum().is_none() => {
+                " without a cast, because it may not fit"
+            }
+            _ => "",
+        };
         Err(self.error(expr.span, "cannot-convert", move || match from.to_string() == to.to_string() {
             true => format!("`{expr}` of type `{}` does not convert to `{}`", from.qualified(), to.qualified()),
-            false => format!("`{expr}` of type `{from}` does not convert to `{to}`"),
+            false => format!("`{expr}` of type `{from}` does not convert to `{to}`{hint}"),
         }))
     }
 

@@ -27,7 +27,10 @@ impl Sema {
             }
             None => match self.lookup_indirectly(within, span, name)? {
                 Some(operand) => operand,
-                None => return Err(self.undefined_name(span, name)),
+                None => {
+                    let hint = self.suggest_for_name(within, name);
+                    fail!(self, span, "undefined-name", "`{name}` is not defined{hint}")
+                }
             },
         };
         self.apply_written_arguments(scope, operand, ident)

@@ -202,7 +202,8 @@ impl Sema {
     fn no_such_member(&mut self, span: Span, operand: Operand, name: Name) -> Reported {
         match operand {
             Operand::Value(Expr(&ExprData { ty, .. })) | Operand::Type(ty) => {
-                error!(self, span, "no-such-member", "`{ty}` has no member `{name}`")
+                let hint = self.suggest_for_member(operand, name);
+                error!(self, span, "no-such-member", "`{ty}` has no member `{name}`{hint}")
             }
             Operand::Symbol(symbol) | Operand::Callable(&Callable { symbol, .. }) => {
                 error!(self, span, "no-such-member", "`{symbol}` has no member `{name}`")

@@ -3,6 +3,7 @@
 mod import;
 mod member;
 mod runtime;
+mod suggest;
 mod visibility;
 
 use crate::prelude::*;

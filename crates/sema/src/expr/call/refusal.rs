@@ -7,6 +7,8 @@ use crate::template::TemplateCall;
 
 /// How many candidates an error lists.
 const LISTED: usize = 6;
+/// How many templates deep a false constraint is followed.
+const DEEPEST_CAUSE: usize = 4;
 
 impl Sema {
     /// Nothing for a speculation, whose error is seldom seen.
@@ -36,19 +38,28 @@ impl Sema {
                 if let Some(this) = this
                     && self.match_this(signature, this.ty.base().qualifiers) == Match::None =>
             {
-                Some(format!("it cannot be called on a `{}`", this.ty))
+                Some(match this.ty.base().qualifiers.is_empty() {
+                    true => format!("it cannot be called on a `{}`", this.ty),
+                    false => format!("it is not marked with the qualifiers of `{}`", this.ty),
+                })
             }
             Some(assignment) => {
                 let inout = self.inout_of_call(signature, None, &assignment).unwrap_or(Qualifiers::MUTABLE);
                 let count = signature.params.len() - usize::from(signature.variadic == Variadic::Typesafe);
                 signature.params.iter().zip(&assignment.fixed).take(count).find_map(|(param, &given)| match given {
-                    None => param.default.is_none().then(|| format!("nothing is given for its `{}`", param.ty)),
+                    None => param.default.is_none().then(|| {
+                        format!(
+                            "nothing is given for `{}{}`",
+                            param.ty,
+                            param.name.map(|name| format!(" {name}")).unwrap_or_default()
+                        )
+                    }),
                     Some(given) if self.match_argument(call.scope, param, inout, given) != Match::None => None,
                     Some(given) if param.is_reference() && !given.is_lvalue() => {
                         Some(format!("`{given}` is not an lvalue"))
                     }
                     Some(given) if given.ty == param.ty => Some(format!("`{given}` cannot be copied")),
-                    Some(given) => Some(format!("`{given}`, a `{}`, cannot be passed as a `{}`", given.ty, param.ty)),
+                    Some(given) => Some(format!("`{given}` is of type `{}`, not `{}`", given.ty, param.ty)),
                 })
             }
         };
@@ -103,6 +114,41 @@ impl Sema {
         };
         let cause = self.errors_of(|sema| sema.evaluate_bool(scope, clause)).into_iter().rfind(is_callers);
         let cause = cause.map(|error| (error.span, format!("because of this: {}", error.message)));
-        std::iter::once((clause.span, format!("this one's constraint needs `{text}`"))).chain(cause).collect()
+        let mut notes = vec![(clause.span, format!("this one's constraint needs `{text}`"))];
+        match cause {
+            Some(cause) => notes.push(cause),
+            None => self.follow_condition(scope, clause, &mut notes),
+        }
+        notes
+    }
+
+    /// Goes from a false `isSomething!T` into its definition, down to the test that fails and that test's error.
+    fn follow_condition(&mut self, scope: Scope, clause: &'static ast::Expr, notes: &mut Notes) {
+        match clause.without_parens().kind {
+            _ if notes.len() > DEEPEST_CAUSE => {}
+            ast::ExprKind::Binary(ast::BinaryOp::AndAnd, left, right) => {
+                let holds = self.attempt(|sema| sema.evaluate_bool(scope, left)) == Some(true);
+                self.follow_condition(scope, if holds { right } else { left }, notes);
+            }
+            ast::ExprKind::Ident(ast::Ident { args: Some(_), .. }) => {
+                if let Some(Operand::Symbol(Symbol::Var(var))) = self.attempt(|sema| sema.check_operand(scope, clause))
+                    && let Some(Symbol::Instance(instance)) = var.parent
+                {
+                    notes.push((instance.template.span, format!("`{}` is false", Symbol::from(instance))));
+                    if let Some(state) = self.var_state(var)
+                        && let VarSyntax::Declared(&ast::Variable {
+                            init: Some(ast::Initializer::Expr(definition)),
+                            ..
+                        }) = state.syntax
+                    {
+                        self.follow_condition(state.origin.scope, definition, notes);
+                    }
+                }
+            }
+            _ => {
+                let cause = self.errors_of(|sema| sema.evaluate_bool(scope, clause)).pop();
+                notes.extend(cause.map(|error| (error.span, format!("because {}", error.message))));
+            }
+        }
     }
 }

@@ -1,0 +1,4 @@
+void check(int value)
+{
+    if (value = 1) {}
+}

@@ -1,0 +1,3 @@
+T larger(T)(T first, T second) => first > second ? first : second;
+
+auto result = larger(1, "two");

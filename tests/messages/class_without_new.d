@@ -1,0 +1,3 @@
+class Account {}
+
+void main() { auto account = Account(); }

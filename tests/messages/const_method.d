@@ -1,0 +1,3 @@
+struct Account { int balance() => 0; }
+
+int total(const Account account) => account.balance;

@@ -1,0 +1,4 @@
+T twice(T)(T value) => value * 2;
+T fourTimes(T)(T value) => twice(twice(value));
+
+auto result = fourTimes("text");

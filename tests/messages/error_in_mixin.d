@@ -1,0 +1,3 @@
+string getter(string name) => "int " ~ name ~ "() { return _" ~ name ~ "; }";
+
+struct Account { mixin(getter("balance")); }

@@ -1,0 +1,3 @@
+import std.format : format;
+
+string describe() => format!"%d apples"("three");

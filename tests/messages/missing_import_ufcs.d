@@ -1,0 +1,1 @@
+auto doubled(int[] numbers) => numbers.map!(n => n * 2);

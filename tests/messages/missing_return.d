@@ -1,0 +1,5 @@
+int sign(int value)
+{
+    if (value > 0)
+        return 1;
+}

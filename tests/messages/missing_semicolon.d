@@ -1,0 +1,5 @@
+void main()
+{
+    int count = 1
+    count++;
+}

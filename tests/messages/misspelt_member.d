@@ -1,0 +1,3 @@
+struct Account { int balance; }
+
+int total(Account account) => account.balanse;

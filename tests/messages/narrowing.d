@@ -1,0 +1,4 @@
+int sizeOf(int[] numbers)
+{
+    return numbers.length;
+}

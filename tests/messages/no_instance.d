@@ -1,0 +1,1 @@
+struct Account { int balance; static int total() => balance; }

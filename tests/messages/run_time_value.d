@@ -1,0 +1,4 @@
+void fill(int count)
+{
+    int[count] cells;
+}

@@ -1,0 +1,3 @@
+void increment(ref int value);
+
+void main() { increment(1); }

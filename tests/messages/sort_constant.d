@@ -1,0 +1,3 @@
+import std.algorithm : sort;
+
+void order(const int[] numbers) { numbers.sort; }

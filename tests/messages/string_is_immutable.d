@@ -1,0 +1,5 @@
+void main()
+{
+    string name = "ada";
+    name[0] = 'A';
+}

@@ -1,0 +1,3 @@
+void greet(string name, int times);
+
+void main() { greet("Ada"); }

@@ -1,0 +1,2 @@
+interface Shape { double area(); }
+class Square : Shape {}
