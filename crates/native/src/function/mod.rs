@@ -261,8 +261,10 @@ impl Translator<'_, '_> {
                 let case = |&(case, target): &(u64, _)| (self.builder.constant(ty, case.into()), self.block(target));
                 Terminator::Switch { value, cases: cases.iter().map(case).collect(), default: self.block(default) }
             }
-            // The assembly in a naked function does its own returning.
-            ir::Terminator::Return(_) if self.is_naked => Terminator::Unreachable,
+            // Assembly that says `naked` does its own returning. A function that is only marked `@naked` need not.
+            ir::Terminator::Return(_) if self.is_naked && self.builder.function.attributes.has_raw_assembly => {
+                Terminator::Unreachable
+            }
             ir::Terminator::Return(value) => Terminator::Return(self.returned_values(value)?),
             ir::Terminator::Resume(exception) => Terminator::Resume(self.held(exception)?.pair().into()),
             ir::Terminator::Halt if self.may_run_off_its_end()? => {
