@@ -299,7 +299,7 @@ impl Sema {
                         && self.module_member(Some(scope.module), span, module, ident.name)?.is_none()
                         && module.path.get().is_some()
                         && let Some(entity) = self.module_member(Some(module), span, module, ident.name)?
-                        && !matches!(entity, Entity::Symbol(symbol) if !self.is_visible(scope, symbol)) =>
+                        && !matches!(entity, Entity::Symbol(symbol) if matches!(symbol, Symbol::Module(_)) || !self.is_visible(scope, symbol)) =>
                 {
                     let member = self.found(scope, ident.span, entity)?;
                     self.apply_written_arguments(scope, member, ident)?
