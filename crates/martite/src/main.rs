@@ -51,7 +51,10 @@ fn main() {
     let describe_panic = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         describe_panic(panic);
-        eprintln!("internal error: this is a fault in martite {}, not in your program", env!("CARGO_PKG_VERSION"));
+        let version = env!("CARGO_PKG_VERSION");
+        eprintln!(
+            "internal error: this is a fault in martite {version}; please report it, with the source and the command"
+        );
         exit(INTERNAL_ERROR);
     }));
     let checker = std::thread::Builder::new().name("checker".into()).stack_size(CHECKER_STACK).spawn(|| finish(run()));
