@@ -130,13 +130,29 @@ impl Sema {
 
     /// `T variable = void;`
     pub(crate) fn check_void_initializer(&mut self, scope: Scope, span: Span, ty: Type) -> Checked<()> {
+        let deeds = [
+            "leaving a pointer uninitialised",
+            "leaving a struct that has an invariant uninitialised",
+            "leaving a `bool` or a `@system` field uninitialised",
+        ];
+        self.check_arbitrary_bits(scope, span, ty, deeds)
+    }
+
+    /// Notes that a `ty` may hold any bits. The texts say what is done, for each kind of type that this can harm.
+    fn check_arbitrary_bits(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        ty: Type,
+        [pointer, invariant, fragile]: [&'static str; 3],
+    ) -> Checked<()> {
         let hazards = self.hazards_of(ty)?;
         if self.holds_pointers(ty)? {
-            self.unsafe_operation(scope, span, "leaving a pointer uninitialised")
+            self.unsafe_operation(scope, span, pointer)
         } else if hazards.invariant {
-            self.unsafe_operation(scope, span, "leaving a struct that has an invariant uninitialised")
+            self.unsafe_operation(scope, span, invariant)
         } else if hazards.fragile_bits {
-            self.future_unsafe_operation(scope, span, "leaving a `bool` or a `@system` field uninitialised")
+            self.future_unsafe_operation(scope, span, fragile)
         } else {
             Ok(())
         }
@@ -152,16 +168,12 @@ impl Sema {
 
     /// Any use of a field that shares its bytes with another.
     pub(crate) fn check_overlapped_use(&mut self, scope: Scope, span: Span, field: Var) -> Checked<()> {
-        let hazards = self.hazards_of(field.ty())?;
-        if self.holds_pointers(field.ty())? {
-            self.unsafe_operation(scope, span, "using a pointer that overlaps another field")
-        } else if hazards.invariant {
-            self.unsafe_operation(scope, span, "using a struct that has an invariant and overlaps another field")
-        } else if hazards.fragile_bits {
-            self.future_unsafe_operation(scope, span, "using a `bool` or a `@system` field that overlaps another")
-        } else {
-            Ok(())
-        }
+        let deeds = [
+            "using a pointer that overlaps another field",
+            "using a struct that has an invariant and overlaps another field",
+            "using a `bool` or a `@system` field that overlaps another",
+        ];
+        self.check_arbitrary_bits(scope, span, field.ty(), deeds)
     }
 
     /// The place is written, or lent as mutable.

@@ -71,15 +71,7 @@ impl Sema {
         if state.imported_at.get().is_none() {
             state.imported_at.set(Some(span));
         }
-        // A missing module is only an answer here, not a fault of the program.
-        if self.is_speculating()
-            && !scope.module.is_runtime.get()
-            && scope.function.is_some()
-            && !state.scope.is_running()
-            && self.attempt(|sema| sema.module_scope(module)).is_none()
-        {
-            return module;
-        }
+
         if scope.function.is_some()
             && self.is_speculating()
             && !scope.module.is_runtime.get()

@@ -1,0 +1,3 @@
+module imports.private_user;
+
+import core.stdc.stdio;
