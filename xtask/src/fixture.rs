@@ -29,10 +29,8 @@ pub enum Mode {
 
 pub fn run(martite: &Path, path: &Path, mode: Mode) -> Result<()> {
     let source = String::from_utf8_lossy(&std::fs::read(path)?).into_owned();
-    let folder = path.parent().context("a fixture is in a folder")?.display();
     let mut compile = limited(martite);
-    compile.arg(path).arg(format!("-I{folder}")).arg(format!("-J{folder}"));
-    compile.args(directives(&source, "flags").flat_map(|(_, flags)| flags.split_whitespace()));
+    add_flags(compile.arg(path), path, &source)?;
     let scratch = tempfile::tempdir()?;
     for (line, file) in directives(&source, "c++") {
         let object = scratch.path().join(format!("{line}.o"));
@@ -47,6 +45,13 @@ pub fn run(martite: &Path, path: &Path, mode: Mode) -> Result<()> {
         Mode::RunWithLlvm => build_and_run(compile.args(["-g", "--backend=llvm"]), &source),
         Mode::RunOptimised => build_and_run(compile.arg("-O3"), &source),
     }
+}
+
+pub fn add_flags(compile: &mut Command, path: &Path, source: &str) -> Result<()> {
+    let folder = path.parent().context("a fixture is in a folder")?.display();
+    compile.arg(format!("-I{folder}")).arg(format!("-J{folder}"));
+    compile.args(directives(source, "flags").flat_map(|(_, flags)| flags.split_whitespace()));
+    Ok(())
 }
 
 pub fn limited(program: &Path) -> Command {

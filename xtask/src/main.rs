@@ -1,10 +1,12 @@
 //! The project's chores: testing, timing and packing it.
+#![allow(clippy::print_stderr, clippy::print_stdout)]
 
 mod bench;
 mod compiler;
 mod conformance;
 mod dist;
 mod fixture;
+mod fuzz;
 mod generate;
 mod test;
 
@@ -15,6 +17,10 @@ usage: cargo xtask test [FILTER]          run every test, or the fixtures whose 
        cargo xtask conformance [FILTER]   run D's own test suite and the library's unittests
        cargo xtask generate programs|signatures COUNT [SEED]
                                           check that the back ends agree on random cases
+       cargo xtask generate mutants COUNT [SEED]
+                                          check that damaged fixtures cause no crash and no hang
+       cargo xtask fuzz parse_d|parse_c|check SECONDS
+                                          the same under cargo-fuzz, which needs a nightly compiler
        cargo xtask bench [FILTER]         time martite beside the other D compilers on this machine
        cargo xtask dist                   pack martite and its runtime into one archive";
 
@@ -28,6 +34,7 @@ fn main() -> anyhow::Result<ExitCode> {
         ["conformance", filter] => conformance::run(filter),
         ["generate", kind, count] => generate::run(kind, count.parse()?, 0),
         ["generate", kind, count, seed] => generate::run(kind, count.parse()?, seed.parse()?),
+        ["fuzz", target, seconds] => fuzz::run(target, seconds.parse()?),
         ["bench"] => bench::run(""),
         ["bench", filter] => bench::run(filter),
         ["dist"] => dist::run(),

@@ -52,6 +52,7 @@ impl fmt::Display for SourcesTooLarge {
 /// Sources in order of their offsets. Which file gets which offsets depends on the order of loading.
 #[derive(Debug, Default)]
 pub struct SourceMap {
+    pub focuses: crate::Focuses,
     sources: RwLock<Vec<&'static Source>>,
     /// The file in which mixins will be listed, and so are said to stand, and its text so far with its count of lines.
     listing: Option<(&'static str, Mutex<(String, u32)>)>,

@@ -1,5 +1,6 @@
 //! Links with wild, in this process, from the command that the C compiler would have given its own linker.
 
+use martite_diagnostics::tell;
 use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -42,7 +43,9 @@ pub(crate) fn link(command: &[String], threads: usize) -> Result<(), String> {
         return Err("with wild, a static glibc crashes as druntime starts".into());
     }
     let threads = format!("--threads={threads}");
-    let words = || ["wild", &threads].into_iter().chain(command.iter().skip(1).map(String::as_str));
+    // Writing through a mapping would meet a full disk as a crash, not as an error.
+    let words =
+        || ["wild", &threads, "--no-mmap-output-file"].into_iter().chain(command.iter().skip(1).map(String::as_str));
     let explain = |error: libwild::error::Error| error.to_string();
     let mut arguments = libwild::Args::new(words).map_err(explain)?;
     let has_warned = Arc::new(AtomicBool::new(false));
@@ -52,7 +55,7 @@ pub(crate) fn link(command: &[String], threads: usize) -> Result<(), String> {
     if has_warned.load(Ordering::Relaxed) {
         return Err("wild does not support one of the options".into());
     }
-    arguments.on_warning(Box::new(|warning| eprintln!("Warning: {}", warning.warning())));
+    arguments.on_warning(Box::new(|warning| tell!("Warning: {}", warning.warning())));
     libwild::run(arguments).map_err(explain)
 }
 

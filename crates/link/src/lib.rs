@@ -8,4 +8,4 @@ mod thread_locals;
 
 pub use archive::{Member, write_archive};
 pub use linker::{Input, Link, Linker, Product};
-pub use output::{Scratch, write_file};
+pub use output::{Files, Scratch, print};

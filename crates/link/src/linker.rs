@@ -5,11 +5,12 @@ use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::output::{Scratch, replace};
+use crate::output::{Files, print};
 use crate::{in_process, thread_locals};
 
 /// The programs that do the linking.
 pub struct Linker {
+    pub files: &'static Files,
     /// `cc`, or something that takes its flags.
     pub driver: OsString,
     /// The linker that the driver should use, as `-fuse-ld=` names it.
@@ -44,14 +45,14 @@ pub struct Link<'a> {
 
 impl Linker {
     pub fn link(&self, link: Link<'_>, output: &Path) -> Result<(), String> {
-        let scratch = Scratch::new()?;
+        let scratch = self.files.scratch()?;
         let path_of = |(index, input): (usize, Input<'_>)| match input {
             // The leading folder keeps a name such as `-x.o` or `@x.o` from being read as an option.
             Input::File(path) => Ok(Path::new(".").join(path)),
             Input::Object(contents) => scratch.write(&format!("{index}.o"), &contents),
         };
         let inputs: Vec<PathBuf> = link.inputs.into_iter().enumerate().map(path_of).collect::<Result<_, _>>()?;
-        replace(output, |staged| {
+        self.files.replace(output, |staged| {
             let command = || {
                 let mut command = Command::new(&self.driver);
                 command.args(&inputs).arg("-o").arg(staged).args(match link.product {
@@ -66,7 +67,7 @@ impl Linker {
             if !self.is_external && link.product != Product::Object {
                 match self.link_in_process(command(), staged) {
                     Ok(()) => return Ok(()),
-                    Err(reason) if self.verbose => println!("not linked in process: {reason}"),
+                    Err(reason) if self.verbose => print(&format!("not linked in process: {reason}\n"))?,
                     Err(_) => {}
                 }
             }
@@ -79,7 +80,7 @@ impl Linker {
         if units.len() == 1 {
             return Ok(units.swap_remove(0));
         }
-        let scratch = Scratch::new()?;
+        let scratch = self.files.scratch()?;
         let merged = scratch.path("merged.o");
         let inputs = units.into_iter().map(Input::Object).collect();
         self.link(Link { product: Product::Object, inputs, arguments: Vec::new() }, &merged)?;
@@ -89,7 +90,7 @@ impl Linker {
     fn link_in_process(&self, mut driver: Command, output: &Path) -> Result<(), String> {
         let command = in_process::linker_command(&mut driver)?;
         if self.verbose {
-            println!("wild {}", command.get(1..).unwrap_or_default().join(" "));
+            print(&format!("wild {}\n", command.get(1..).unwrap_or_default().join(" ")))?;
         }
         in_process::link(&command, self.threads)?;
         match output.is_file() {
@@ -102,7 +103,7 @@ impl Linker {
         let driver = self.driver.display();
         if self.verbose {
             let arguments: Vec<_> = command.get_args().map(|argument| argument.to_string_lossy()).collect();
-            println!("{driver} {}", arguments.join(" "));
+            print(&format!("{driver} {}\n", arguments.join(" ")))?;
         }
         let output = command.stdout(std::io::stdout()).output();
         let output =

@@ -1,21 +1,77 @@
-//! Files that appear atomically, and a folder for those that do not last.
+//! Files that appear atomically, and folders for those that do not last.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tempfile::TempDir;
+/// A linker may create a file while its folder is being removed.
+const REMOVAL_ATTEMPTS: usize = 5;
+
+/// Writes a run's files, and knows its temporary folders.
+#[derive(Default)]
+pub struct Files {
+    temporary: Mutex<Vec<PathBuf>>,
+}
 
 /// A temporary folder, removed when this is dropped.
-pub struct Scratch(TempDir);
+pub struct Scratch<'a> {
+    files: &'a Files,
+    folder: PathBuf,
+}
 
-impl Scratch {
-    pub fn new() -> Result<Scratch, String> {
-        let folder = tempfile::Builder::new().prefix("martite-").tempdir();
-        folder.map(Scratch).map_err(|error| format!("cannot create a temporary folder: {error}"))
+impl Files {
+    pub fn write(&self, path: &Path, contents: &[u8]) -> Result<(), String> {
+        self.replace(path, |staged| fs::write(staged, contents).map_err(|error| cannot_write(path, error)))
     }
 
+    pub fn scratch(&self) -> Result<Scratch<'_>, String> {
+        let parent = std::env::temp_dir();
+        let scratch = self.scratch_in(&parent);
+        scratch.map_err(|error| format!("cannot create a temporary folder in `{}`: {error}", parent.display()))
+    }
+
+    /// For a process that is about to end: removes every temporary folder, and stops any thread that wants another.
+    pub fn abandon(&self) {
+        let temporary = self.lock();
+        temporary.iter().for_each(|folder| remove(folder));
+        std::mem::forget(temporary);
+    }
+
+    /// Has `fill` write a file beside `path`, then moves it into place. Missing folders are created.
+    pub(crate) fn replace(&self, path: &Path, fill: impl FnOnce(&Path) -> Result<(), String>) -> Result<(), String> {
+        let failed = |error| cannot_write(path, error);
+        // A device or a pipe is written to, never replaced.
+        if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+            let scratch = self.scratch()?;
+            let staged = scratch.path("output");
+            fill(&staged)?;
+            return fs::read(staged).and_then(|contents| fs::write(path, contents)).map_err(failed);
+        }
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        fs::create_dir_all(folder).map_err(failed)?;
+        // A folder, so that the file gets the usual permissions.
+        let staging = self.scratch_in(folder).map_err(|error| failed(error.kind().into()))?;
+        let staged = staging.path("output");
+        fill(&staged)?;
+        fs::rename(&staged, path).map_err(failed)
+    }
+
+    pub fn scratch_in(&self, parent: &Path) -> std::io::Result<Scratch<'_>> {
+        let mut temporary = self.lock();
+        let folder = tempfile::Builder::new().prefix(".martite-").tempdir_in(parent)?.keep();
+        temporary.push(folder.clone());
+        Ok(Scratch { files: self, folder })
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Vec<PathBuf>> {
+        self.temporary.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Scratch<'_> {
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.join(name)
     }
 
     pub(crate) fn write(&self, name: &str, contents: &[u8]) -> Result<PathBuf, String> {
@@ -25,28 +81,25 @@ impl Scratch {
     }
 }
 
+impl Drop for Scratch<'_> {
+    fn drop(&mut self) {
+        let mut temporary = self.files.lock();
+        remove(&self.folder);
+        temporary.retain(|folder| *folder != self.folder);
+    }
+}
+
+fn remove(folder: &Path) {
+    (0..REMOVAL_ATTEMPTS).any(|_| fs::remove_dir_all(folder).is_ok());
+}
+
 pub(crate) fn cannot_write(path: &Path, error: std::io::Error) -> String {
     format!("cannot write `{}`: {error}", path.display())
 }
 
-/// Has `fill` write a file beside `path`, then moves it into place. Missing folders are created.
-pub(crate) fn replace(path: &Path, fill: impl FnOnce(&Path) -> Result<(), String>) -> Result<(), String> {
-    let failed = |error| cannot_write(path, error);
-    // A device or a pipe is written to, never replaced.
-    if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
-        return fill(path);
-    }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    fs::create_dir_all(folder).map_err(failed)?;
-    // A folder, so that the file gets the usual permissions.
-    let staging = tempfile::Builder::new().prefix(".martite-").tempdir_in(folder).map_err(failed)?;
-    let staged = staging.path().join("output");
-    fill(&staged)?;
-    fs::rename(&staged, path).map_err(failed)
-}
-
-pub fn write_file(path: &Path, contents: &[u8]) -> Result<(), String> {
-    replace(path, |staged| fs::write(staged, contents).map_err(|error| cannot_write(path, error)))
+/// Writes to standard output, which may be a closed pipe or a full disk.
+pub fn print(text: &str) -> Result<(), String> {
+    std::io::stdout().write_all(text.as_bytes()).map_err(|error| format!("cannot write to standard output: {error}"))
 }
 
 #[cfg(test)]
@@ -55,10 +108,11 @@ mod tests {
 
     #[test]
     fn a_failure_keeps_the_old_file_and_leaves_nothing_else() {
-        let scratch = Scratch::new().unwrap();
+        let files = Files::default();
+        let scratch = files.scratch().unwrap();
         let path = scratch.path("new folder/out");
-        write_file(&path, b"old").unwrap();
-        let outcome = replace(&path, |staged| {
+        files.write(&path, b"old").unwrap();
+        let outcome = files.replace(&path, |staged| {
             fs::write(staged, b"half").unwrap();
             Err("stopped".into())
         });

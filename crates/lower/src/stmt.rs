@@ -27,6 +27,7 @@ impl Lowerer<'_> {
     }
 
     fn statement(&mut self, statement: Stmt) -> Checked<()> {
+        self.model.focus.set(statement.span);
         self.count_statement(statement);
         self.at(statement.span, |cx| match statement.kind {
             StmtKind::Block(statements) => cx.scope(statement, statements),

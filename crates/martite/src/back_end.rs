@@ -1,10 +1,11 @@
 //! From machine-level IR to the files that were asked for, and on to running the program.
 
+use martite_diagnostics::tell;
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 
-use martite_link::{Input, Link, Linker, Member, Product, Scratch};
+use martite_link::{Files, Input, Link, Linker, Member, Product};
 use martite_llvm::{Compiled, Relocation};
 use martite_machine::CodeGenerator;
 
@@ -21,6 +22,7 @@ const SYSTEM_LIBRARIES: [&str; 4] = ["-lrt", "-ldl", "-lpthread", "-lm"];
 const IMAGE_REGISTRATION: &str = "ldc_rt.dso.o";
 
 pub struct BackEnd {
+    files: &'static Files,
     command: &'static Command,
     generation: Option<CodeGeneration>,
 }
@@ -29,9 +31,9 @@ pub struct BackEnd {
 type Form = (&'static str, bool, Option<fn(&Compiled) -> &[u8]>);
 
 impl BackEnd {
-    pub fn start(command: &'static Command, runtime: &Result<Runtime, String>) -> BackEnd {
+    pub fn start(command: &'static Command, files: &'static Files, runtime: &Result<Runtime, String>) -> BackEnd {
         let generates_code = command.goal != Goal::Check && (!command.sources.is_empty() || command.options.add_main);
-        BackEnd { command, generation: generates_code.then(|| CodeGeneration::start(command, runtime)) }
+        BackEnd { files, command, generation: generates_code.then(|| CodeGeneration::start(command, runtime)) }
     }
 
     pub fn generator(&mut self) -> Option<&mut dyn CodeGenerator> {
@@ -53,7 +55,7 @@ impl BackEnd {
         for (module, object) in translation.objects.iter().zip(&objects) {
             for (extension, _, contents) in self.forms() {
                 let contents = contents.map_or_else(|| &object.units[0][..], |contents| contents(object));
-                martite_link::write_file(&outputs::object(command, module, extension), contents)?;
+                self.files.write(&outputs::object(command, module, extension), contents)?;
             }
         }
         match command.goal {
@@ -71,7 +73,7 @@ impl BackEnd {
                 }
                 _ => outputs::product(command),
             };
-            outputs::write_dependencies(file, &target, &translation.files_read)?;
+            outputs::write_dependencies(self.files, file, &target, &translation.files_read)?;
         }
         Ok(0)
     }
@@ -109,10 +111,11 @@ impl BackEnd {
         let linking = &self.command.linking;
 
         Linker {
+            files: self.files,
             driver: self.command.c_compiler(),
             flavor: linking.flavor.clone().filter(|flavor| !flavor.is_empty()),
             is_external: [&linking.driver, &linking.flavor].into_iter().flatten().any(|name| !name.is_empty()),
-            threads: self.command.thread_count(),
+            threads: self.command.options.thread_count(),
             verbose: self.command.verbose,
         }
     }
@@ -132,7 +135,7 @@ impl BackEnd {
             let contents = std::fs::read(path).map_err(|error| format!("cannot read `{}`: {error}", path.display()))?;
             members.push(Member { name: path.file_name().unwrap_or_default().to_string_lossy().into(), contents });
         }
-        martite_link::write_archive(&outputs::product(self.command), members)
+        martite_link::write_archive(self.files, &outputs::product(self.command), members)
     }
 
     fn link(&self, translation: &Translation, objects: Vec<Compiled>, output: &Path) -> Result<(), String> {
@@ -149,7 +152,7 @@ impl BackEnd {
         objects: Vec<Compiled>,
         arguments: &[OsString],
     ) -> Result<i32, String> {
-        let scratch = Scratch::new()?;
+        let scratch = self.files.scratch()?;
         let program = scratch.path(outputs::product(self.command).file_name().unwrap_or("program".as_ref()));
         self.link(translation, objects, &program)?;
         let status = std::process::Command::new(&program).args(arguments).status();
@@ -169,7 +172,7 @@ fn report_assembly_errors(message: String) -> Failure {
         return message.into();
     }
     for line in message.lines().filter(|line| !line.is_empty()) {
-        eprintln!("{}", restate(line).as_deref().unwrap_or(line));
+        tell!("{}", restate(line).as_deref().unwrap_or(line));
     }
     Failure::Reported
 }

@@ -49,14 +49,14 @@ fn compile_with_llvm(command: &Command, (llvm, target): Loaded, program: &Progra
         verify: !command.skips_verifier,
         debug_directory: debug_directory(command),
     };
-    martite_llvm::compile(llvm, target, &settings, program, command.thread_count())
+    martite_llvm::compile(llvm, target, &settings, program, command.options.thread_count())
 }
 
 impl CodeGeneration {
     pub fn start(command: &'static Command, runtime: &Result<Runtime, String>) -> CodeGeneration {
         let library = runtime::llvm_library(runtime);
         let chosen = if command.backend == Some(Backend::X64) {
-            let (for_executable, threads) = (command.goal == Goal::Executable, command.thread_count());
+            let (for_executable, threads) = (command.goal == Goal::Executable, command.options.thread_count());
             let settings = martite_x64::Settings { for_executable, debug_directory: debug_directory(command), threads };
             Chosen::X64(Generator::new(settings), library)
         } else {

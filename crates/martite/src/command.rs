@@ -91,7 +91,7 @@ pub struct Command {
     pub skips_verifier: bool,
     pub relocation: Option<Relocation>,
     pub frame_pointers: Option<FramePointers>,
-    pub threads: Option<usize>,
+
     pub dumps_machine_ir: bool,
     pub hides_symbols: bool,
     pub fast_math: bool,
@@ -151,12 +151,6 @@ impl Command {
 
     pub fn platform(&self) -> Result<Platform, String> {
         Platform::new(self.triple.as_deref(), self.architecture.as_deref())
-    }
-
-    pub fn thread_count(&self) -> usize {
-        self.threads
-            .filter(|&count| count != 0)
-            .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
     }
 
     pub fn links(&self) -> bool {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use martite_diagnostics::{Diagnostic, SourceMap, Span};
 use martite_llvm::Optimization;
 use martite_machine::{CodeGenerator, Program};
-use martite_model::{Checked, Checker, Evaluator, Model, Module, Reported};
+use martite_model::{Checker, Evaluator, Model, Module};
 use martite_native::{Output, Settings};
 use martite_sema::Sema;
 
@@ -27,17 +27,20 @@ pub struct Translation {
 
 #[derive(Clone, Copy)]
 pub struct FrontEnd {
+    files: &'static martite_link::Files,
     command: &'static Command,
     pub model: &'static Model,
     printer: &'static RefCell<Printer>,
 }
 
 impl FrontEnd {
-    pub fn new(command: &'static Command) -> FrontEnd {
+    pub fn new(command: &'static Command, guard: &'static crate::Guard) -> FrontEnd {
         let mixin_file = command.mixin_file.as_ref().map(|file| &*file.display().to_string().leak());
         let sources: &'static SourceMap = Box::leak(Box::new(SourceMap::with_mixin_listing(mixin_file)));
         let model = Model::new(&command.options, sources, Box::leak(Box::default()));
+        guard.sources.get_or_init(|| sources);
         FrontEnd {
+            files: &guard.files,
             command,
             model,
             printer: Box::leak(Box::new(RefCell::new(Printer::new(&command.messages, sources)))),
@@ -47,9 +50,10 @@ impl FrontEnd {
     pub fn translate(self, generator: Option<&mut dyn CodeGenerator>) -> Result<Translation, Failure> {
         let (command, timeline) = (self.command, &self.model.timeline);
         if command.verbose {
-            reports::describe_configuration(command);
+            reports::describe_configuration(command)?;
         }
-        let evaluator: &'static dyn Evaluator = Box::leak(Box::new(martite_vm::Vm::new()));
+        let evaluator: &'static dyn Evaluator =
+            Box::leak(Box::new(martite_vm::Vm::new(move |progress| self.printer.borrow().show_progress(progress))));
         let sema = Box::leak(Box::new(Sema::new(self.model, evaluator, Box::new(move |it| self.show(it)))));
         if !command.sources.is_empty() || command.options.add_main {
             let start = timeline.start();
@@ -64,10 +68,10 @@ impl FrontEnd {
         };
         timeline.end(start, "Lower", Span::NONE, String::new);
         if command.verbose {
-            reports::describe_files(sema);
+            reports::describe_files(sema)?;
         }
         if let Some(file) = &command.imports_file {
-            reports::write_imports(file, sema)?;
+            reports::write_imports(self.files, file, sema)?;
         }
         let mut roots = sema.root_modules();
         if command.single_object || command.goal == Goal::Check {
@@ -94,8 +98,8 @@ impl FrontEnd {
 
     /// Writes what is written however the run ends.
     pub fn finish(self, outcome: Result<i32, Failure>) -> Result<i32, Failure> {
-        self.printer.borrow().finish();
-        reports::write_on_exit(self.command, self.model)?;
+        self.printer.borrow().finish()?;
+        reports::write_on_exit(self.files, self.command, self.model)?;
         outcome
     }
 }
@@ -105,7 +109,7 @@ fn emit(
     evaluator: &dyn Evaluator,
     command: &Command,
     generator: Option<&mut dyn CodeGenerator>,
-) -> Checked<Output> {
+) -> Result<Output, Failure> {
     let has_other_inputs = !command.binaries.is_empty() || !command.linking.arguments.is_empty();
     let keeps_all_code = command.linking.keeps_dead_code || command.options.coverage.is_some();
     let settings = Settings {
@@ -121,10 +125,10 @@ fn emit(
     let output = martite_native::emit(sema, evaluator, settings, generator)?;
     // The checker recovers from an error in a body, so emission can succeed in spite of one.
     if sema.error_count() != 0 {
-        return Err(Reported);
+        return Err(Failure::Reported);
     }
     if command.dumps_machine_ir {
-        print!("{}", output.program);
+        martite_link::print(&output.program.to_string())?;
     }
     if cfg!(debug_assertions)
         && let Err(malformed) = martite_machine::verify(&output.program)

@@ -7,15 +7,18 @@ mod command;
 mod configuration;
 mod flags;
 mod front_end;
+mod guard;
 mod messages;
 mod outputs;
 mod reports;
 mod runtime;
 mod target;
 
+use martite_diagnostics::tell;
 use std::io::Write;
 
 use command::{Action, Command};
+use guard::Guard;
 use martite_diagnostics::Reported;
 use runtime::Runtime;
 
@@ -25,8 +28,6 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// The checker recurses as deeply as the program nests. Only the pages that it touches are ever backed by memory.
 const CHECKER_STACK: usize = 2 << 30;
-/// `EX_SOFTWARE`, which tells a fault of martite's from one in the program.
-const INTERNAL_ERROR: i32 = 70;
 
 /// Why a run ends with status 1.
 enum Failure {
@@ -48,25 +49,17 @@ impl From<String> for Failure {
 }
 
 fn main() {
-    let describe_panic = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        describe_panic(panic);
-        let version = env!("CARGO_PKG_VERSION");
-        eprintln!(
-            "internal error: this is a fault in martite {version}; please report it, with the source and the command"
-        );
-        exit(INTERNAL_ERROR);
-    }));
-    let checker = std::thread::Builder::new().name("checker".into()).stack_size(CHECKER_STACK).spawn(|| finish(run()));
-    match checker {
-        Ok(checker) => drop(checker.join()),
-        Err(error) => finish(Err(format!("cannot start the checker's thread: {error}").into())),
+    let guard = Guard::install();
+    let checker = std::thread::Builder::new().name("checker".into()).stack_size(CHECKER_STACK);
+    if let Err(error) = checker.spawn(|| finish(run(guard))) {
+        finish(Err(format!("cannot start the checker's thread: {error}").into()));
     }
+    guard.watch();
 }
 
 fn finish(outcome: Result<i32, Failure>) {
     if let Err(Failure::Message(message)) = &outcome {
-        eprintln!("Error: {message}");
+        tell!("Error: {message}");
     }
     exit(outcome.unwrap_or(1));
 }
@@ -79,14 +72,14 @@ fn exit(status: i32) -> ! {
     unsafe { libc::_exit(status) }
 }
 
-fn run() -> Result<i32, Failure> {
+fn run(guard: &'static Guard) -> Result<i32, Failure> {
     let command = flags::of_process(Vec::new())?;
     let text = match command.action {
-        Action::Build => return build(command),
+        Action::Build => return build(command, guard),
         Action::Help => flags::help(),
         Action::Version => banner(),
     };
-    let _ = std::io::stdout().write_all(text.as_bytes());
+    martite_link::print(&text)?;
     Ok(0)
 }
 
@@ -102,9 +95,9 @@ fn banner() -> String {
     )
 }
 
-fn build(mut command: Command) -> Result<i32, Failure> {
+fn build(mut command: Command, guard: &'static Guard) -> Result<i32, Failure> {
     if command.setup {
-        runtime::set_up(command.runtime.as_deref())?;
+        runtime::set_up(&guard.files, command.runtime.as_deref())?;
         aliases::install(&Runtime::find(command.runtime.as_deref())?)?;
         if command.has_no_input() {
             return Ok(0);
@@ -116,11 +109,12 @@ fn build(mut command: Command) -> Result<i32, Failure> {
     let runtime = Runtime::find(command.runtime.as_deref());
     command.settle(&runtime)?;
     let command: &'static Command = Box::leak(Box::new(command));
-    let mut back_end = back_end::BackEnd::start(command, &runtime);
-    let front_end = front_end::FrontEnd::new(command);
+    let mut back_end = back_end::BackEnd::start(command, &guard.files, &runtime);
+    let front_end = front_end::FrontEnd::new(command, guard);
     let outcome = front_end.translate(back_end.generator()).and_then(|translation| {
         let timeline = &front_end.model.timeline;
         let start = timeline.start();
+        front_end.model.focus.set(martite_diagnostics::Span::NONE);
         let status = back_end.finish(translation);
         timeline.end(start, "Generate code and link", martite_diagnostics::Span::NONE, String::new);
         status

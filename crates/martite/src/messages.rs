@@ -1,8 +1,10 @@
 //! Shows diagnostics as they come, or gathers them into a SARIF log.
 
+use martite_diagnostics::tell;
 use std::io::IsTerminal;
 
 use martite_diagnostics::{Diagnostic, RenderOptions, Severity, SourceMap, Span};
+use martite_vm::Progress;
 use serde_json::{Value, json};
 
 const DEFAULT_ERROR_LIMIT: usize = 20;
@@ -46,12 +48,12 @@ impl Printer {
         diagnostic.notes.truncate(self.settings.note_limit.filter(|&limit| limit != 0).unwrap_or(usize::MAX));
         match self.settings.style {
             Style::Sarif => self.sarif_results.push(self.sarif_result(&diagnostic)),
-            _ => eprint!("{}", self.text(&diagnostic)),
+            _ => tell!("{}", self.text(&diagnostic).trim_end_matches('\n')),
         }
         if diagnostic.severity == Severity::Error {
             self.errors += 1;
             if self.errors == self.settings.limit.unwrap_or(DEFAULT_ERROR_LIMIT) {
-                eprintln!("Stopping after {} errors; -verrors=0 shows them all.", self.errors);
+                tell!("Stopping after {} errors; -verrors=0 shows them all.", self.errors);
                 return false;
             }
         }
@@ -99,7 +101,16 @@ impl Printer {
         })
     }
 
-    pub fn finish(&self) {
+    /// Only a person who is waiting wants to know.
+    pub fn show_progress(&self, Progress { expression, position, elapsed }: Progress) {
+        if std::io::stderr().is_terminal() {
+            let [whole, now] = [expression, position].map(|span| self.sources.location(span));
+            let (place, seconds) = (format!("{}({},{})", whole.file, whole.line, whole.column), elapsed.as_secs());
+            tell!("{place}: still evaluating this after {seconds} s, now at {}({},{})", now.file, now.line, now.column);
+        }
+    }
+
+    pub fn finish(&self) -> Result<(), String> {
         if self.settings.style == Style::Sarif {
             let driver = json!({ "name": "martite", "version": env!("CARGO_PKG_VERSION") });
             let run = json!({
@@ -107,8 +118,9 @@ impl Printer {
                 "invocations": [{ "executionSuccessful": self.errors == 0 }],
                 "results": self.sarif_results,
             });
-            println!("{:#}", json!({ "version": "2.1.0", "runs": [run] }));
+            martite_link::print(&format!("{:#}\n", json!({ "version": "2.1.0", "runs": [run] })))?;
         }
+        Ok(())
     }
 }
 

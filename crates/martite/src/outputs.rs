@@ -1,9 +1,11 @@
 //! What the output files are called, and the Makefile rule that says what they depend on.
 
 use std::collections::HashSet;
-use std::io::Write;
+
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
+
+use martite_link::Files;
 
 use crate::command::{Command, Goal};
 
@@ -89,19 +91,16 @@ impl Claims {
     }
 }
 
-pub fn write_dependencies(file: &Path, target: &Path, inputs: &[PathBuf]) -> Result<(), String> {
+pub fn write_dependencies(files: &Files, file: &Path, target: &Path, inputs: &[PathBuf]) -> Result<(), String> {
     let escaped = |path: &Path| {
         let path = path.to_string_lossy();
         path.replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#").replace(':', "\\:")
     };
     let prerequisites: String = inputs.iter().map(|path| format!(" \\\n  {}", escaped(path))).collect();
-    write_or_print(file, &format!("{}:{prerequisites}\n", escaped(target)))
+    write_or_print(files, file, &format!("{}:{prerequisites}\n", escaped(target)))
 }
 
 /// An empty path means standard output.
-pub fn write_or_print(file: &Path, text: &str) -> Result<(), String> {
-    if file.as_os_str().is_empty() {
-        return std::io::stdout().write_all(text.as_bytes()).map_err(|error| format!("cannot print: {error}"));
-    }
-    martite_link::write_file(file, text.as_bytes())
+pub fn write_or_print(files: &Files, file: &Path, text: &str) -> Result<(), String> {
+    if file.as_os_str().is_empty() { martite_link::print(text) } else { files.write(file, text.as_bytes()) }
 }

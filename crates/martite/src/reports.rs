@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use martite_link::{Files, print};
 use martite_model::{Checker, Model, Module, Visibility};
 use martite_sema::Sema;
 use serde_json::json;
@@ -12,36 +13,39 @@ use crate::outputs;
 use crate::runtime::{LANGUAGE_VERSION, LDC_VERSION};
 
 /// Build tools read these lines, and those of [`describe_files`].
-pub fn describe_configuration(command: &Command) {
+pub fn describe_configuration(command: &Command) -> Result<(), String> {
     let binary = std::env::current_exe().unwrap_or_default();
     // dub keeps what it has built for as long as the version stays the same.
     let installed = binary.metadata().map_or(0, |metadata| std::os::unix::fs::MetadataExt::mtime(&metadata));
     let version = env!("CARGO_PKG_VERSION");
-    println!("binary    {}", binary.display());
-    println!("version   {LDC_VERSION}+martite.{version}.{installed} (DMD v{LANGUAGE_VERSION}, martite {version})");
+    print(&format!("binary    {}\n", binary.display()))?;
+    print(&format!(
+        "version   {LDC_VERSION}+martite.{version}.{installed} (DMD v{LANGUAGE_VERSION}, martite {version})\n"
+    ))?;
     if let Some(path) = command.configuration.as_ref().filter(|path| !path.as_os_str().is_empty()) {
-        println!("config    {} ({})", path.display(), command.options.target.triple);
+        print(&format!("config    {} ({})\n", path.display(), command.options.target.triple))?;
     }
-    println!("predefs   {}", command.options.versions.join(" "));
+    print(&format!("predefs   {}\n", command.options.versions.join(" ")))
 }
 
-pub fn describe_files(sema: &mut Sema) {
+pub fn describe_files(sema: &mut Sema) -> Result<(), String> {
     for (module, path) in sema.files_read() {
         match module {
-            Some(module) if module.is_root.get() => println!("parse     {}", module.name),
-            Some(module) => println!("import    {}\t({path})", module.qualified_name()),
-            None => println!("file      {path}\t({path})"),
+            Some(module) if module.is_root.get() => print(&format!("parse     {}\n", module.name))?,
+            Some(module) => print(&format!("import    {}\t({path})\n", module.qualified_name()))?,
+            None => print(&format!("file      {path}\t({path})\n"))?,
         }
     }
     for module in sema.root_modules() {
         for library in sema.module_contents(module).map(|contents| contents.libraries).unwrap_or_default() {
-            println!("library   {library}");
+            print(&format!("library   {library}\n"))?;
         }
     }
+    Ok(())
 }
 
 /// A line for each import of a module that was read. On standard output, each starts with what it is.
-pub fn write_imports(file: &Path, sema: &Sema) -> Result<(), String> {
+pub fn write_imports(files: &Files, file: &Path, sema: &Sema) -> Result<(), String> {
     let described = |module: Module| {
         let path = module.path.get()?.replace('\\', "\\\\").replace('(', "\\(").replace(')', "\\)");
         Some(format!("{} ({path})", module.qualified_name()))
@@ -64,16 +68,16 @@ pub fn write_imports(file: &Path, sema: &Sema) -> Result<(), String> {
         }
         let _ = writeln!(text, "{}", import.syntax.rename.map(|name| format!(" -> {name}")).unwrap_or_default());
     }
-    outputs::write_or_print(file, &text)
+    outputs::write_or_print(files, file, &text)
 }
 
 /// Writes the files that help most when the build fails.
-pub fn write_on_exit(command: &Command, model: &Model) -> Result<(), String> {
+pub fn write_on_exit(files: &Files, command: &Command, model: &Model) -> Result<(), String> {
     if let Some(file) = &command.mixin_file {
-        martite_link::write_file(file, model.sources.mixin_listing().as_bytes())?;
+        files.write(file, model.sources.mixin_listing().as_bytes())?;
     }
     match outputs::time_trace(command) {
-        Some(file) => martite_link::write_file(&file, time_trace(model).as_bytes()),
+        Some(file) => files.write(&file, time_trace(model).as_bytes()),
         None => Ok(()),
     }
 }

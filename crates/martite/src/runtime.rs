@@ -1,5 +1,6 @@
 //! Finds, and on request installs, the LDC package whose druntime, Phobos and libLLVM martite uses.
 
+use martite_diagnostics::tell;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -78,7 +79,7 @@ fn on_path(program: &'static str) -> impl Iterator<Item = PathBuf> {
 }
 
 /// Installs the runtime unless one is found. It is moved into place only when whole, so stopping midway does no harm.
-pub fn set_up(given: Option<&Path>) -> Result<(), String> {
+pub fn set_up(files: &martite_link::Files, given: Option<&Path>) -> Result<(), String> {
     let found = Runtime::find(given);
     if found.is_ok() || chosen_root(given).is_some() {
         return found.map(drop);
@@ -89,10 +90,10 @@ pub fn set_up(given: Option<&Path>) -> Result<(), String> {
     let failed = |error: std::io::Error| format!("cannot install into `{}`: {error}", folder.display());
     let parent = folder.parent().unwrap_or(&folder);
     std::fs::create_dir_all(parent).map_err(failed)?;
-    let staging = tempfile::tempdir_in(parent).map_err(failed)?;
-    let prefix = staging.path().join("ldc");
+    let staging = files.scratch_in(parent).map_err(failed)?;
+    let prefix = staging.path("ldc");
 
-    eprintln!("Installing the runtime of LDC {LDC_VERSION} from conda-forge into {}", folder.display());
+    tell!("Installing the runtime of LDC {LDC_VERSION} from conda-forge into {}", folder.display());
     let status = std::process::Command::new(&manager)
         .args(["create", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix"])
         .arg(&prefix)

@@ -14,6 +14,7 @@ pub struct Model {
     pub sources: &'static SourceMap,
     pub names: &'static Interner,
     pub timeline: crate::Timeline,
+    pub focus: &'static martite_diagnostics::Focus,
     pub(crate) types: TypeTable,
     arena: &'static Bump,
     pages: Arena,
@@ -26,7 +27,18 @@ impl Model {
         let arena = pages.bump;
         let types = TypeTable::new(arena);
         let timeline = crate::Timeline::new(options.timeline_granularity);
-        Box::leak(Box::new(Self { options, sources, names, timeline, types, arena, pages, declarations: Cell::new(0) }))
+        let focus = sources.focuses.own();
+        Box::leak(Box::new(Self {
+            options,
+            sources,
+            names,
+            timeline,
+            focus,
+            types,
+            arena,
+            pages,
+            declarations: Cell::new(0),
+        }))
     }
 
     /// Moves `value` into the arena. Its destructor never runs.

@@ -41,6 +41,9 @@ pub struct Options {
     pub standard_input: Option<Vec<u8>>,
     /// `-template-depth`.
     pub template_depth: Option<usize>,
+    pub evaluation: EvaluationLimits,
+    /// `-threads`.
+    pub threads: Option<usize>,
     pub coverage: Option<Coverage>,
     /// `-fdmd-trace-functions`.
     pub traces_functions: bool,
@@ -54,7 +57,27 @@ pub struct Options {
 
 pub const STANDARD_INPUT: &str = "__stdin.d";
 
+/// What one compile-time evaluation may use.
+#[derive(Clone, Copy, Debug)]
+pub struct EvaluationLimits {
+    pub call_depth: usize,
+    pub memory_mebibytes: usize,
+    pub time: Option<std::time::Duration>,
+}
+
+impl Default for EvaluationLimits {
+    fn default() -> Self {
+        Self { call_depth: 10_000, memory_mebibytes: 4096, time: None }
+    }
+}
+
 impl Options {
+    pub fn thread_count(&self) -> usize {
+        self.threads
+            .filter(|&count| count != 0)
+            .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+    }
+
     /// The last prefix that matches applies.
     pub fn debug_path(&self, path: &str) -> String {
         let mut prefixes = self.debug_prefixes.iter().rev();

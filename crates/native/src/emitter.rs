@@ -181,6 +181,7 @@ impl<'a> Emitter<'a> {
     pub fn drain(&mut self) -> Checked<()> {
         while let Some(job) = self.queue.pop_front() {
             self.span = job.item.declaration().map_or(job.span, |declaration| declaration.span);
+            self.model.focus.set(self.span);
             self.has_failed |= self.run(job).is_err();
         }
         if self.has_failed { Err(Reported) } else { Ok(()) }

@@ -224,7 +224,7 @@ impl Sema {
                 operand => self.append_text(scope, argument.span(), operand, &mut text)?,
             }
         }
-        eprintln!("{text}");
+        martite_diagnostics::tell!("{text}");
         Ok(())
     }
 

@@ -85,6 +85,7 @@ struct Start {
     errors: usize,
     pending: usize,
     cycle_depth: u32,
+    focus: Span,
 }
 
 impl Sema {
@@ -121,7 +122,7 @@ impl Sema {
     fn cycle(&mut self, symbol: Symbol, what: &'static str, depth: u32) -> Reported {
         if self.m.options.shows_speculative_errors {
             let inside = self.log.running.iter().skip_while(|&&outer| outer != symbol);
-            inside.for_each(|inner| eprintln!("(speculative) cycle through `{}`", inner.qualified()));
+            inside.for_each(|inner| martite_diagnostics::tell!("(speculative) cycle through `{}`", inner.qualified()));
         }
         self.log.cycle_depth = self.log.cycle_depth.min(depth);
         let start = self.log.running.iter().position(|&outer| outer == symbol).unwrap_or(self.log.running.len());
@@ -154,7 +155,9 @@ impl Sema {
         self.log.depth += 1;
         self.log.running.push(symbol);
         let cycle_depth = std::mem::replace(&mut self.log.cycle_depth, u32::MAX);
-        Ok(Start { errors: self.log.mark(), pending: self.pending.len(), cycle_depth })
+        let focus = self.m.focus.get();
+        self.m.focus.set(symbol.span);
+        Ok(Start { errors: self.log.mark(), pending: self.pending.len(), cycle_depth, focus })
     }
 
     /// Gives what the facet needs, or why it failed: `None` if it may succeed another time.
@@ -168,6 +171,7 @@ impl Sema {
         self.log.cycle_depth = start.cycle_depth.min(if met_outer_facet { self.log.cycle_depth } else { u32::MAX });
         self.log.depth -= 1;
         self.log.running.pop();
+        self.m.focus.set(start.focus);
         if succeeded && self.log.mark() == start.errors {
             let needs = self.group_pending(start.pending, symbol);
             self.need_group(needs);

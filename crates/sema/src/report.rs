@@ -245,7 +245,9 @@ impl Sema {
         let value = result.ok().filter(|_| self.log.mark() == mark);
         if value.is_none() {
             if self.m.options.shows_speculative_errors {
-                let mut show = |error: Diagnostic| eprint!("(speculative) {}", error.render(self.m.sources));
+                let mut show = |error: Diagnostic| {
+                    martite_diagnostics::tell!("(speculative) {}", error.render(self.m.sources).trim_end())
+                };
                 self.log.entries[mark..].iter().for_each(|entry| entry.for_each_error(&mut show));
             }
             if let Some(kept) = &mut self.log.discarded {

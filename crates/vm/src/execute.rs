@@ -9,8 +9,6 @@ use crate::machine::Machine;
 use crate::memory::Pointer;
 use crate::number;
 
-const DEEPEST_RECURSION: u32 = 10_000;
-
 /// A call under way.
 #[derive(Clone, Copy)]
 struct Activation<'c> {
@@ -121,8 +119,8 @@ impl Machine<'_> {
     /// The inputs are in place at the top of the stack.
     #[inline]
     fn enter<'c>(&mut self, code: &'c Code) -> Outcome<Activation<'c>> {
-        if self.depth >= DEEPEST_RECURSION {
-            return too_deep(code);
+        if self.depth >= self.deepest {
+            return too_deep(code, self.deepest);
         }
         let (stack, memory) = (&mut self.state.stack, &mut self.state.memory);
         let registers = stack.next(code.register_bytes())?;
@@ -198,10 +196,19 @@ impl Machine<'_> {
                 attempt!(self.write(r.get($base).wrapping_add($offset as u64), r.read::<$ty>($from)))
             };
         }
+        macro_rules! jump {
+            ($target:expr) => {{
+                self.clock.jumps_left -= 1;
+                if self.clock.jumps_left == 0 {
+                    attempt!(self.look_at_clock(code.spans[position - 1]));
+                }
+                position = $target as usize;
+            }};
+        }
         macro_rules! jump_if {
             ($condition:expr, $target:expr) => {
                 if $condition {
-                    position = $target as usize;
+                    jump!($target);
                 }
             };
         }
@@ -251,7 +258,7 @@ impl Machine<'_> {
                 Op::CheckSlice { lower, upper, length } => {
                     attempt!(check_slice(r.get(lower), r.get(upper), r.get(length)))
                 }
-                Op::Jump { target } => position = target as usize,
+                Op::Jump { target } => jump!(target),
                 Op::JumpIfEqual { left, right, target } => jump_if!(r.get(left) == r.get(right), target),
                 Op::JumpIfNotEqual { left, right, target } => jump_if!(r.get(left) != r.get(right), target),
                 Op::JumpIfLess { left, right, target } => jump_if!(r.read::<i64>(left) < r.read(right), target),
@@ -261,7 +268,7 @@ impl Machine<'_> {
                 Op::Switch { value, site } => {
                     let switch = &code.switches[site as usize];
                     let case = switch.cases.binary_search_by_key(&r.get(value), |case| case.0);
-                    position = case.map_or(switch.default, |index| switch.cases[index].1) as usize;
+                    jump!(case.map_or(switch.default, |index| switch.cases[index].1));
                 }
                 Op::Call { site } => break Ok(Transfer::Call(&code.calls[site as usize])),
                 Op::Return { from, size } => break Ok(Transfer::Return { from: r.at(from), size: size as usize }),
@@ -302,8 +309,11 @@ fn check_slice(lower: u64, upper: u64, length: u64) -> Outcome<()> {
 }
 
 #[cold]
-fn too_deep<T>(code: &Code) -> Outcome<T> {
-    let error = fault("ctfe-limit", format!("compile-time calls are nested more than {DEEPEST_RECURSION} deep"));
+fn too_deep<T>(code: &Code, limit: usize) -> Outcome<T> {
+    let error = fault(
+        "ctfe-limit",
+        format!("compile-time calls are nested more than {limit} deep; -ctfe-depth raises the limit"),
+    );
     error.map_err(|mut stop| {
         code.func.into_iter().for_each(|func| stop.pass(func.span));
         stop

@@ -9,7 +9,7 @@ use crate::memory::Pointer;
 pub(crate) struct Flight {
     exception: Pointer,
     /// Of the call in which it landed.
-    depth: u32,
+    depth: usize,
     /// How many classes had handlers there. A landing with more is inside the cleanup that is running.
     handlers: usize,
 }

@@ -9,6 +9,7 @@ mod array;
 mod assoc;
 mod builtin;
 mod bytecode;
+mod clock;
 mod collect;
 mod compile;
 mod execute;
@@ -24,4 +25,5 @@ mod object;
 mod operation;
 mod overlap;
 
+pub use clock::Progress;
 pub use machine::Vm;

@@ -8,19 +8,21 @@ use rustc_hash::FxHashMap;
 
 use crate::builtin::Builtin;
 use crate::bytecode::{Callee, Registers};
+use crate::clock::{Clock, Progress};
 use crate::collect::LEAST_PRESSURE;
 use crate::fault::{Outcome, fault};
 use crate::flight::Flight;
 use crate::memory::{Kind, Memory, Pointer};
 
-/// Reserved, and touched only as far as it is used.
-pub(crate) const STACK_BYTES: usize = 256 << 20;
 /// A narrow value is read with the bytes after it.
 const STACK_SLACK: usize = 16;
+/// The stack is this part of the limit on memory. It is touched only as far as it is used.
+const STACK_SHARE: usize = 16;
+const LARGEST_STACK: usize = 2 << 30;
 
 /// The compile-time evaluator.
-#[derive(Default)]
 pub struct Vm {
+    pub(crate) on_progress: Box<dyn Fn(Progress)>,
     /// Here whenever no evaluation is running an instruction, so that one can start inside another.
     parked: Cell<State>,
 }
@@ -62,6 +64,7 @@ pub(crate) enum Image {
 pub(crate) struct Stack {
     /// Allocated on first use, and kept for the whole run.
     base: Option<std::ptr::NonNull<u8>>,
+    size: usize,
     pub top: usize,
 }
 
@@ -70,10 +73,10 @@ impl Stack {
     #[inline]
     pub fn next(&self, size: usize) -> Outcome<Registers> {
         match self.base {
-            Some(base) if self.top + size + STACK_SLACK <= STACK_BYTES => {
+            Some(base) if self.top + size + STACK_SLACK <= self.size => {
                 Ok(Registers(base.as_ptr().wrapping_add(self.top)))
             }
-            _ => fault("ctfe-limit", "compile-time evaluation ran out of stack"),
+            _ => fault("ctfe-limit", "compile-time evaluation ran out of stack; -ctfe-memory raises the limit"),
         }
     }
 
@@ -104,7 +107,9 @@ pub(crate) struct Machine<'a> {
     pub pressure_limit: usize,
     /// How many times the interpreter is entered, and how many calls are under way in all of those.
     pub entries: u32,
-    pub depth: u32,
+    pub depth: usize,
+    pub deepest: usize,
+    pub clock: Clock,
     pub result: Pointer,
     /// The exception that is landing, and where the last one was thrown.
     pub in_flight: Pointer,
@@ -114,15 +119,15 @@ pub(crate) struct Machine<'a> {
 }
 
 impl Vm {
-    pub fn new() -> Vm {
-        Vm::default()
+    pub fn new(on_progress: impl Fn(Progress) + 'static) -> Vm {
+        Vm { on_progress: Box::new(on_progress), parked: Cell::default() }
     }
 }
 
 impl Evaluator for Vm {
     fn evaluate(&self, checker: &mut dyn Checker, expr: Expr) -> Checked<Expr> {
         let function = lower_expression(checker, expr)?;
-        let mut machine = Machine::new(self, checker);
+        let mut machine = Machine::new(self, checker, expr.span);
         let slots = machine.state.memory.stack_slots;
         let value = machine.run_expression(&function, expr).map_err(|stop| machine.report(*stop, expr.span));
         let Machine { mut state, heap_mark, stack_mark, .. } = machine;
@@ -143,9 +148,12 @@ impl Evaluator for Vm {
 }
 
 impl<'a> Machine<'a> {
-    fn new(vm: &'a Vm, checker: &'a mut dyn Checker) -> Self {
+    fn new(vm: &'a Vm, checker: &'a mut dyn Checker, expression: Span) -> Self {
         let (mut state, model) = (vm.parked.take(), checker.model());
-        state.stack.base.get_or_insert_with(|| std::ptr::NonNull::from(vec![0u8; STACK_BYTES].leak()).cast());
+        let limits = model.options.evaluation;
+        state.memory.limit = limits.memory_mebibytes.saturating_mul(1 << 20);
+        state.stack.size = (state.memory.limit / STACK_SHARE).min(LARGEST_STACK);
+        state.stack.base.get_or_insert_with(|| std::ptr::NonNull::from(vec![0u8; state.stack.size].leak()).cast());
         Machine {
             vm,
             checker,
@@ -157,6 +165,8 @@ impl<'a> Machine<'a> {
             state,
             entries: 0,
             depth: 0,
+            deepest: limits.call_depth,
+            clock: Clock::new(expression),
             result: 0,
             in_flight: 0,
             throw_span: Span::NONE,
@@ -234,5 +244,8 @@ impl<'a> Machine<'a> {
 }
 
 pub(crate) fn out_of_memory<T>() -> Outcome<T> {
-    fault("ctfe-limit", "compile-time evaluation needs an allocation of 2 GiB or more, or too many at once")
+    fault(
+        "ctfe-limit",
+        "compile-time evaluation needs more memory than -ctfe-memory allows, 2 GiB at once, or too many allocations",
+    )
 }

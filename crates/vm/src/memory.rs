@@ -68,6 +68,9 @@ pub(crate) struct Memory {
     pub stack_slots: usize,
     /// Bytes allocated since the last collection.
     pub pressure: usize,
+    /// The bytes of all allocations, and the most that they may come to.
+    held: usize,
+    pub limit: usize,
 }
 
 pub(crate) fn pointer_to(number: u32) -> Pointer {
@@ -168,9 +171,10 @@ impl Memory {
         let number = number_of(pointer);
         let bytes = &mut self.allocations[number].bytes;
         let growth = (size as usize).saturating_sub(bytes.len());
-        if size > LARGEST_ALLOCATION || bytes.try_reserve(growth).is_err() {
+        if size > LARGEST_ALLOCATION || self.held + growth > self.limit || bytes.try_reserve(growth).is_err() {
             return false;
         }
+        self.held = self.held - bytes.len() + size as usize;
         bytes.resize(size as usize, 0);
         self.pressure += growth;
         self.windows[number] = Window { data: bytes.as_mut_ptr(), readable: size as u32, writable: size as u32 };
@@ -202,6 +206,7 @@ impl Memory {
                 kept += 1;
                 live_bytes += OVERHEAD + self.allocations[number as usize].bytes.len();
             } else {
+                self.held -= self.allocations[number as usize].bytes.len();
                 (self.windows[number as usize], self.allocations[number as usize]) = (CLOSED, Allocation::default());
                 self.free.push(number);
             }
@@ -240,7 +245,7 @@ mod tests {
 
     #[test]
     fn accesses_stay_inside_their_allocation() {
-        let mut memory = Memory::default();
+        let mut memory = Memory { limit: 64, ..Memory::default() };
         let [first, second] = [8, 8].map(|size| memory.allocate(Kind::Value(None), size).unwrap());
         assert!(memory.writable(first + 4, 4).is_some());
         assert!(memory.readable(first + 5, 4).is_none());
@@ -251,7 +256,7 @@ mod tests {
 
     #[test]
     fn constants_outlive_their_evaluation_and_cannot_change() {
-        let mut memory = Memory::default();
+        let mut memory = Memory { limit: 64, ..Memory::default() };
         let freed = memory.allocate(Kind::Value(None), 4).unwrap();
         let kept = memory.allocate(Kind::Value(None), 4).unwrap();
         memory.keep_since(1);

@@ -1,7 +1,8 @@
-//! `cargo xtask generate`: random programs and random signatures, on which everything must agree.
+//! `cargo xtask generate`: random programs and signatures, on which everything must agree, and damaged fixtures.
 //!
 //! A case depends only on its seed, so `cargo xtask generate programs 1 SEED` repeats one that failed.
 
+mod mutant;
 mod program;
 mod signature;
 mod statement;
@@ -22,7 +23,8 @@ const BATCH: u64 = 100;
 /// Writes and checks the cases with these seeds, in the given folder.
 type Check = fn(martite: &Path, seeds: Range<u64>, folder: &Path) -> Result<()>;
 
-pub const GENERATORS: [(&str, Check); 2] = [("programs", program::check), ("signatures", signature::check)];
+pub const GENERATORS: [(&str, Check); 3] =
+    [("mutants", mutant::check), ("programs", program::check), ("signatures", signature::check)];
 
 pub fn run(name: &str, count: u64, first_seed: u64) -> Result<ExitCode> {
     let Some(&(_, check)) = GENERATORS.iter().find(|(known, _)| *known == name) else {
@@ -33,7 +35,7 @@ pub fn run(name: &str, count: u64, first_seed: u64) -> Result<ExitCode> {
     let martite = scratch.path().join("martite");
     std::fs::copy(compiler::build(Profile::Release)?, &martite)?;
     let failed = failed_batches(check, &martite, first_seed..first_seed + count);
-    println!("{count} {name} from seed {first_seed}: {failed} batches disagree");
+    println!("{count} {name} from seed {first_seed}: {failed} batches failed");
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

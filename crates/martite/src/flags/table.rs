@@ -36,7 +36,7 @@ const GENERAL: &[Flag] = &[
     flag("runtime=folder", "The LDC installation to use (also MARTITE_RUNTIME)", Value(|c, v| set(&mut c.runtime, v))),
     flag("conf=file", "Take defaults from an ldc2.conf; if empty, have none", Value(|c, v| set(&mut c.configuration, v))),
     flag("run=file", "Build the file, and run it with the remaining arguments", Rest),
-    flag("threads=count", "Generate code on at most this many threads", Value(|c, v| set(&mut c.threads, number(v)?))),
+    flag("threads=count", "Read files and generate code on at most this many threads", Value(|c, v| set(&mut c.options.threads, number(v)?))),
     flag("v", "Show the configuration, the imports and the link command", Switch(|c, on| c.verbose = on)),
 ];
 
@@ -80,6 +80,9 @@ const LANGUAGE: &[Flag] = &[
     flag("dip1008", "The same as -preview=dip1008", Switch(|c, on| c.options.previews.set(Previews::DIP1008, on))),
     flag("extern-std=c++11", "The C++ standard that `extern (C++)` follows", Value(|c, v| choose(&mut c.options.cpp_standard, v, CPP_STANDARDS))),
     flag("template-depth=count", "Let template instances nest more than 2000 deep", Value(|c, v| set(&mut c.options.template_depth, number(v)?))),
+    flag("ctfe-depth=count", "Let calls at compile time nest this deep (10000)", Value(|c, v| number(v).map(|depth| c.options.evaluation.call_depth = depth))),
+    flag("ctfe-memory=MiB", "Let compile-time evaluation hold this much memory (4096)", Value(|c, v| number(v).map(|size| c.options.evaluation.memory_mebibytes = size))),
+    flag("ctfe-time=seconds", "Stop any one compile-time evaluation after this long", Value(|c, v| set(&mut c.options.evaluation.time, seconds(v)?))),
     flag("ignore", "Ignore unknown pragmas", Switch(|c, on| c.options.ignore_unknown_pragmas = on)),
 ];
 
@@ -273,6 +276,11 @@ fn choose<T: Copy, Setting: From<T>>(setting: &mut Setting, name: &str, choices:
 
 fn number(text: &str) -> Result<usize, String> {
     text.parse().map_err(|_| "expected a whole number".into())
+}
+
+fn seconds(text: &str) -> Result<std::time::Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| std::time::Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or_else(|| "expected a number of seconds".into())
 }
 
 fn path(text: &str) -> Result<PathBuf, String> {

@@ -4,6 +4,7 @@ mod back_ends;
 mod build_tools;
 mod debugging;
 mod importc;
+mod mishaps;
 mod reports;
 mod startup;
 

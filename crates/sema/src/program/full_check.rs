@@ -105,6 +105,12 @@ impl Sema {
 
     pub(crate) fn check_item(&mut self, item: Item, thoroughness: Thoroughness) -> Checked<()> {
         match item {
+            Item::Symbol(symbol) => self.m.focus.set(symbol.span),
+            Item::StaticAssert(assert) => self.m.focus.set(assert.1),
+            Item::Pragma(pragma) => self.m.focus.set(pragma.1.span),
+            _ => {}
+        }
+        match item {
             Item::Symbol(Symbol::Aggregate(aggregate)) => self.check_aggregate(aggregate, thoroughness),
             Item::Symbol(symbol @ (Symbol::Instance(_) | Symbol::Namespace(_))) => match self.member_scope(symbol)? {
                 Some(scope) if matches!(symbol, Symbol::Namespace(_)) && !scope.module.is_runtime.get() => {

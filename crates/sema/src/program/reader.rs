@@ -69,7 +69,7 @@ impl Reader {
             queue: Mutex::default(),
             changed: Condvar::new(),
         });
-        let workers = std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1).min(MAX_WORKERS);
+        let workers = (model.options.thread_count() - 1).min(MAX_WORKERS);
         for _ in 0..workers {
             let shared = Arc::clone(&shared);
             // Without a worker, the checker's thread does the reading itself.
@@ -208,6 +208,7 @@ impl Shared {
 
     fn parse_c(&self, parser: &mut Parser, path: &'static str, source: &'static Source) -> Result<Parsed, Diagnostic> {
         let (target, span) = (&self.options.target, source.span());
+        self.sources.focuses.own().set(span);
         let is_windows = target.triple.contains("windows");
         let dialect = Dialect { has_wide_long: target.pointer_size == 8 && !is_windows, has_narrow_wchar: is_windows };
         let unit = &*Box::leak(Box::new(martite_csyntax::parse(source, self.names, dialect)?));

@@ -85,6 +85,7 @@ impl Sema {
     fn check_stmt(&mut self, scope: Scope, stmt: &'static ast::Stmt, out: &mut Vec<Stmt>) -> Checked<()> {
         use ast::StmtKind as Syntax;
         let span = stmt.span;
+        self.m.focus.set(span);
         let checked = match stmt.kind {
             Syntax::Empty => return Ok(()),
             Syntax::Block(stmts) => self.check_block(scope, span, stmts),

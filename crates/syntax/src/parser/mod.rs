@@ -52,11 +52,19 @@ pub struct Parser {
     arena: &'static Bump,
     words: Words,
     tokens: Vec<Token>,
+    focus: &'static martite_diagnostics::Focus,
 }
 
 impl Parser {
     pub fn new(interner: &'static Interner, sources: &'static SourceMap, options: ParseOptions) -> Parser {
-        Parser { sources, options, arena: Box::leak(Box::default()), words: Words::new(interner), tokens: Vec::new() }
+        Parser {
+            sources,
+            options,
+            arena: Box::leak(Box::default()),
+            words: Words::new(interner),
+            tokens: Vec::new(),
+            focus: sources.focuses.own(),
+        }
     }
 
     /// As [`Interner::intern`], but takes no lock for a text that this parser has seen.
@@ -104,12 +112,15 @@ impl Parser {
         bodies: Bodies,
         parse: impl FnOnce(&mut Cursor<'_>) -> Parsed<T>,
     ) -> Result<T, Diagnostic> {
+        let outer_focus = self.focus.get();
+        self.focus.set(span);
         let lexer = Lexer::new(source, span, self.arena, &mut self.words);
         let mut cursor = Cursor::new(lexer, &mut self.tokens, self.options, bodies);
         let result = parse(&mut cursor).and_then(|tree| match cursor.kind() {
             Tok::End => Ok(tree),
             _ => cursor.expected("the end of the text"),
         });
+        self.focus.set(outer_focus);
         let tree = result.map_err(|error| cursor.record(*error));
         let mut errors = std::mem::take(&mut cursor.lexer.errors);
         errors.sort_by_key(|error| error.span.start);

@@ -13,9 +13,11 @@ use crate::bytecode::{
     unpair,
 };
 use crate::fault::{Outcome, fault};
-use crate::machine::{Machine, STACK_BYTES};
+use crate::machine::Machine;
 use crate::number;
 use plan::{Fate, Plan, SlotUse};
+
+const LARGEST_FRAME: usize = 256 << 20;
 
 const UNASSIGNED: Register = Register::MAX;
 /// How many addresses one instruction may have to work out.
@@ -87,8 +89,8 @@ impl Translator<'_, '_> {
         let function = self.function;
         let mut end = u64::from(FIRST_ARGUMENT);
         let mut take = |size: u64| {
-            let start = end.min(STACK_BYTES as u64) as Register;
-            end = end.saturating_add(size.min(STACK_BYTES as u64).next_multiple_of(8));
+            let start = end.min(LARGEST_FRAME as u64) as Register;
+            end = end.saturating_add(size.min(LARGEST_FRAME as u64).next_multiple_of(8));
             start
         };
         for (input, register) in [(function.result_address, RESULT_ADDRESS), (function.context, CONTEXT)] {
@@ -129,7 +131,7 @@ impl Translator<'_, '_> {
             }
         }
         self.code.first_constant = take(0);
-        if self.code.first_constant as usize >= STACK_BYTES {
+        if self.code.first_constant as usize >= LARGEST_FRAME {
             return fault("ctfe-limit", "the function's variables are too large to evaluate at compile time");
         }
         Ok(())
