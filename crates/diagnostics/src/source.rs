@@ -145,6 +145,11 @@ impl SourceMap {
         Location { file, line, column }
     }
 
+    pub fn is_same_line(&self, one: Span, other: Span) -> bool {
+        let [one, other] = [one, other].map(|span| Location { column: 0, ..self.location(span) });
+        one == other
+    }
+
     fn identify(&self, origin: Origin) -> (&'static str, u32) {
         match origin {
             Origin::File(name) => (name, 1),

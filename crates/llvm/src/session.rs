@@ -226,7 +226,7 @@ impl Llvm {
                 (self.api.LLVMCreateMemoryBufferWithMemoryRange)(text.as_ptr().cast(), length, c"ir".as_ptr(), 1);
             (self.api.LLVMParseIRInContext)(context, buffer, &mut module, message)
         })
-        .map_err(|message| format!("LLVM refused the code: {message}"))?;
+        .map_err(|message| placed(&text, &message).unwrap_or_else(|| format!("LLVM refused the code: {message}")))?;
         Ok(module)
     }
 
@@ -266,4 +266,14 @@ impl Llvm {
         })?;
         Ok(unsafe { self.take_bytes(buffer) })
     }
+}
+
+/// Starts a line that says where the IR after it was written.
+pub(crate) const PLACE_COMMENT: &str = "; written at ";
+
+/// Moves a complaint of the form `ir:line:column: error: text` to the source, if it is about IR that the user wrote.
+fn placed(ir: &str, message: &str) -> Option<String> {
+    let (line, rest) = message.strip_prefix("ir:")?.split_once(':')?;
+    let place = ir.lines().take(line.parse().ok()?).filter_map(|line| line.strip_prefix(PLACE_COMMENT)).last()?;
+    Some(format!("{place}: LLVM refuses this inline IR: {}", rest.split_once("error: ")?.1.lines().next()?))
 }

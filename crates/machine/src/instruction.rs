@@ -129,6 +129,8 @@ pub struct InlineAssembly {
 /// The body of a function in LLVM's IR, whose parameters are `%0`, `%1` and so on, and module-level text around it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct InlineLlvm {
+    /// `file:line:column`, for LLVM's complaints.
+    pub place: String,
     /// Each is written once, however many bodies need it.
     pub globals: Vec<String>,
     pub body: String,

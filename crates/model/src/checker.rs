@@ -10,6 +10,9 @@ pub trait Checker {
     fn model(&self) -> &'static Model;
     fn report(&mut self, diagnostic: Diagnostic) -> Reported;
 
+    /// Says of the error that was last reported that the code at `span` led to it.
+    fn blame_last(&mut self, span: Span);
+
     /// The modules to emit, in order.
     fn root_modules(&self) -> Vec<Module>;
     fn module_contents(&mut self, module: Module) -> Checked<ModuleContents>;

@@ -30,6 +30,8 @@ pub struct Options {
     pub previews: Previews,
     /// `-revert=dtorfields`: a constructor that throws leaves its fields alone.
     pub reverts_field_destruction: bool,
+    /// `-revert=intpromote`: `-`, `+` and `~` keep a narrow integer narrow.
+    pub reverts_integer_promotion: bool,
     pub warnings: Strictness,
     pub deprecations: Strictness,
     pub ignore_unknown_pragmas: bool,

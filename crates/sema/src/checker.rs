@@ -11,6 +11,10 @@ impl Checker for Sema {
         self.report_now(diagnostic)
     }
 
+    fn blame_last(&mut self, span: Span) {
+        self.blame(self.log.mark().saturating_sub(1), span);
+    }
+
     fn root_modules(&self) -> Vec<Module> {
         self.modules.roots.clone()
     }

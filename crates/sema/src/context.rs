@@ -21,6 +21,9 @@ pub struct Sema {
     pub(crate) modules: Modules,
     pub(crate) instances: Instances,
     pub(crate) c: crate::c::CState,
+    /// What each list of strings in an `extern (C++, …)` comes to for a declaration.
+    pub(crate) namespace_names:
+        FxHashMap<(Symbol, *const martite_syntax::ast::Expr), &'static crate::facet::Facet<&'static [Name]>>,
     pub(crate) dynamic_variables: FxHashMap<Var, &'static crate::startup::Dynamic>,
     /// Indexed by the keys in [`Param`].
     pub(crate) parameter_origins: Vec<ParameterOrigin>,
@@ -94,6 +97,7 @@ impl Sema {
             modules: Modules::new(model),
             instances: Instances::default(),
             c: Default::default(),
+            namespace_names: FxHashMap::default(),
             dynamic_variables: FxHashMap::default(),
             parameter_origins: Vec::new(),
             debug_statements: FxHashSet::default(),

@@ -129,6 +129,7 @@ impl Sema {
         let mut others: Vec<Symbol> =
             self.log.running[start..].iter().copied().filter(|&other| other != symbol).take(CYCLE_NOTES).collect();
         others.dedup();
+        let (focus, sources) = (self.m.focus.get(), self.m.sources);
         self.report_lazily(move || {
             // Among variables, the one that closes the circle is at fault.
             let last = others.last().filter(|last| matches!((symbol, last), (Symbol::Var(_), Symbol::Var(_))));
@@ -139,7 +140,15 @@ impl Sema {
             );
             let others = last.map_or(&others[..], |_| &others[..others.len() - 1]);
             let error = last.iter().fold(error, |error, _| error.with_note(symbol.span, "it is declared here"));
-            others.iter().fold(error, |error, other| error.with_note(other.span, format!("by way of `{other}`")))
+            let error =
+                others.iter().fold(error, |error, other| error.with_note(other.span, format!("by way of `{other}`")));
+            let is_shown = error
+                .notes
+                .iter()
+                .map(|note| note.span)
+                .chain([error.span])
+                .any(|span| sources.is_same_line(span, focus));
+            if is_shown { error } else { error.with_note(focus, "the circle closes here") }
         })
     }
 

@@ -155,7 +155,7 @@ impl Sema {
             }
             Operand::Callable(&Callable { symbol, explicit: None, .. }) => Ok(Entity::Symbol(symbol)),
             Operand::Callable(&Callable { symbol, explicit: Some(arguments), .. }) => {
-                self.instantiate_explicitly(scope, span, symbol, arguments)
+                self.instantiate_uncalled(scope, span, symbol, arguments)
             }
         }
     }

@@ -4,7 +4,7 @@
 
 use martite_diagnostics::Severity;
 
-use martite_diagnostics::{Location, Note, SourceMap};
+use martite_diagnostics::{Note, SourceMap};
 
 use crate::prelude::*;
 
@@ -69,11 +69,10 @@ fn users_site(error: Span, chain: &[Site], sources: &SourceMap) -> Option<Span> 
 
 /// Adds the way from the user's code to the error, innermost first.
 fn with_sites(diagnostic: Diagnostic, chain: &[Site], sources: &SourceMap) -> Diagnostic {
-    let line = |span: Span| Location { column: 0, ..sources.location(span) };
     let mut inner = diagnostic.span;
     let is_news = |site: &&Site| {
         let is_news = site.instance.is_some()
-            || (inner.start < site.span.start || site.span.end < inner.end) && line(inner) != line(site.span);
+            || (inner.start < site.span.start || site.span.end < inner.end) && !sources.is_same_line(inner, site.span);
         inner = if is_news { site.span } else { inner };
         is_news
     };
@@ -217,6 +216,14 @@ impl Sema {
             self.log.errors += usize::from(strictness == Strictness::Error);
             (self.log.sink)(diagnostic);
         }
+    }
+
+    /// The tree of a mixin, once the parser's errors and warnings are passed on.
+    pub(crate) fn accept_parsed<T>(&mut self, scope: Scope, parsed: Result<T, Diagnostic>) -> Checked<T> {
+        for warning in std::mem::take(&mut self.parser.warnings) {
+            self.warn(scope, warning.severity, warning.span, warning.name, warning.message);
+        }
+        parsed.map_err(|error| self.report_now(error))
     }
 
     pub(crate) fn is_speculating(&self) -> bool {

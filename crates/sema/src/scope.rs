@@ -71,6 +71,8 @@ pub(crate) enum ScopeKind {
     CallSite(&'static (Scope, Span)),
     /// A part of a default argument in which they speak of where they are written after all.
     AsWritten,
+    /// The value of a declaration outside functions, whose attributes reach the function literals in it.
+    Attributed(ast::StorageClasses),
 }
 
 /// The values of a template's parameters. Deduction fills them in one by one.

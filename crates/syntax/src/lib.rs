@@ -12,3 +12,9 @@ pub use encoding::decode_source;
 pub use name::{Interner, Name};
 pub use parser::{Bodies, ParseOptions, Parser, STACK_SIZE};
 pub use token::is_identifier;
+
+/// The edition of a module that names none.
+pub const BASE_EDITION: u64 = 2023;
+/// The first that changes the language.
+pub const REVISED_EDITION: u64 = 2024;
+const LATEST_EDITION: u64 = 2025;

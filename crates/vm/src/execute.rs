@@ -159,6 +159,9 @@ impl Machine<'_> {
         mut current: Activation<'c>,
         callers: &mut Vec<Activation<'c>>,
     ) -> Outcome<Activation<'c>> {
+        if let Stop::Reported = *stop {
+            self.ask(|checker| checker.blame_last(current.code.spans[current.position - 1]));
+        }
         loop {
             let position = current.position - 1;
             let landings = &current.code.landings;

@@ -11,7 +11,8 @@ class Both : First, Second
 interface MakesFirst { First make(bool wanted); }
 interface MakesSecond { Second make(bool wanted); }
 class Base { Second other() { return null; } }
-class Maker : Base, MakesFirst, MakesSecond
+class FirstMaker : MakesFirst { Both make(bool wanted) { return wanted ? new Both : null; } }
+class Maker : Base, MakesSecond
 {
     Both make(bool wanted) out (made; !made || cast(const Second) made) { return wanted ? new Both : null; }
     override Both other() { return new Both; }
@@ -20,7 +21,7 @@ class Maker : Base, MakesFirst, MakesSecond
 bool all()
 {
     auto maker = new Maker;
-    MakesFirst first = maker;
+    MakesFirst first = new FirstMaker;
     MakesSecond second = maker;
     Base base = maker;
     assert(first.make(true).first == 1 && second.make(true).second == 2 && second.make(false) is null);

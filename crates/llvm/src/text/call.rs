@@ -26,6 +26,7 @@ impl UnitWriter<'_> {
 
     /// Wraps IR that the user wrote in a function that is always inlined, and gives its name.
     fn wrap_inline_ir(&mut self, code: &InlineLlvm, signature: &Signature) -> String {
+        put!(self.appendix, "{}{}\n", crate::session::PLACE_COMMENT, code.place.replace(char::is_control, " "));
         for text in &code.globals {
             if self.appended.insert(text.clone()) {
                 put!(self.appendix, "{text}\n");

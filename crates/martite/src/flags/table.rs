@@ -75,7 +75,7 @@ const LANGUAGE: &[Flag] = &[
     flag("main", "Add an empty `main`", Switch(|c, on| c.options.add_main = on)),
     flag("betterC", "Do without druntime", Switch(|c, on| c.options.better_c = on)),
     flag("preview=name", "Turn on a coming change of the language, or `all`", Value(preview)),
-    flag("revert=name", "Turn off `dip25`, `dip1000` or `dtorfields`", Value(revert)),
+    flag("revert=name", "Turn off `dip25`, `dip1000`, `dtorfields` or `intpromote`", Value(revert)),
     flag("dip1000", "The same as -preview=dip1000", Switch(|c, on| c.options.previews.set(Previews::DIP1000, on))),
     flag("dip1008", "The same as -preview=dip1008", Switch(|c, on| c.options.previews.set(Previews::DIP1008, on))),
     flag("extern-std=c++11", "The C++ standard that `extern (C++)` follows", Value(|c, v| choose(&mut c.options.cpp_standard, v, CPP_STANDARDS))),
@@ -328,9 +328,15 @@ fn coverage(command: &mut Command, value: Option<&str>) -> Outcome {
 
 fn revert(command: &mut Command, name: &str) -> Outcome {
     command.options.reverts_field_destruction |= name == "dtorfields";
+    command.options.reverts_integer_promotion |= name == "intpromote";
     command.options.previews -= look_up(
         name,
-        &[("dip25", Previews::empty()), ("dtorfields", Previews::empty()), ("dip1000", Previews::DIP1000)],
+        &[
+            ("dip25", Previews::empty()),
+            ("dtorfields", Previews::empty()),
+            ("intpromote", Previews::empty()),
+            ("dip1000", Previews::DIP1000),
+        ],
     )?;
     Ok(())
 }

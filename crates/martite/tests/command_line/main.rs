@@ -154,3 +154,24 @@ fn an_error_in_assembly_is_placed_in_the_source() {
     let project = Project::new(&[("bad.d", "void main()\n{\n    asm { \"frob\"; }\n}")]);
     assert!(project.refuse("-c bad.d").starts_with("bad.d(3): Error: "));
 }
+
+#[test]
+fn an_error_in_inline_ir_is_placed_in_the_source() {
+    let source = "import ldc.llvmasm;\nfloat f(int x) => __ir!(`ret i32 %0`, float, int)(x);";
+    assert!(Project::new(&[("bad.d", source)]).refuse("-c bad.d").starts_with("bad.d(2): Error: "));
+}
+
+#[test]
+fn a_mixin_is_held_to_the_warnings_and_the_conditions_of_written_code() {
+    let dangling = "void f(bool b) { mixin(`if (b) if (b) f(b); else f(b);`); }";
+    let project = Project::new(&[("else.d", dangling), ("test.d", "void f(bool b) { if (mixin(`b = true`)) {} }")]);
+    assert!(project.refuse("-w -o- else.d").contains("Warning: this `else`"));
+    assert!(project.refuse("-o- test.d").contains("did you mean `==`"));
+}
+
+#[test]
+fn the_number_of_notes_can_be_limited() {
+    let project = Project::new(&[("a.d", "void f(int); void f(long); void f(bool); void g() { f(null); }")]);
+    let notes = |flags: &str| project.refuse(&format!("-o- a.d{flags}")).matches("this one is").count();
+    assert_eq!([notes(""), notes(" -verror-supplements=1")], [3, 1]);
+}

@@ -64,7 +64,15 @@ impl Translator<'_, '_> {
         let end = if handling == Handling::Nothing { "ret void\n" } else { "" };
         let function =
             format!("define internal {spelled} {name}({}) alwaysinline {{\n{body}\n{end}}}", types.join(", "));
-        let code = InlineLlvm { globals: vec![prefix.into(), function, suffix.into()], body: wrapper };
+        let written = func.instance().and_then(|instance| {
+            if let Some(Entity::Value(text)) = instance.arguments.first() { Some(text.0.span) } else { None }
+        });
+        let place = self.emitter.model.sources.location(written.unwrap_or(func.span));
+        let code = InlineLlvm {
+            place: format!("{}:{}:{}", place.file, place.line, place.column),
+            globals: vec![prefix.into(), function, suffix.into()],
+            body: wrapper,
+        };
         let parameters: Vec<Type> = values.iter().map(|&value| self.builder.type_of(value)).collect();
         let given =
             self.builder.call(Callee::Llvm(Box::new(code)), Signature::plain(&parameters, &results), &values, None);

@@ -317,7 +317,7 @@ impl<'a> Effects<'a> {
     }
 
     fn initializer(&mut self, var: Var, value: Expr) -> Checked<()> {
-        match var.has(Storage::SCOPE) && self.sema.m.options.previews.contains(Previews::DIP1000) {
+        match var.has(Storage::SCOPE) && self.sema.has_dip1000() {
             _ if var.is_reference() => self.temporary(value),
             true => self.borrowed(value),
             false => self.expr(value),

@@ -94,6 +94,14 @@ impl Sema {
         if is_trusted || self.func_state(func).generated.is_some() {
             return Ok(());
         }
+        // No list of members that is checked in full has a function template's instance in it.
+        if self
+            .instance_of(Entity::Symbol(func.into()))
+            .is_some_and(|instance| self.template_state(instance.template).syntax.form == ast::TemplateForm::Short)
+            && func.kind != FuncKind::Literal
+        {
+            self.check_rules(func.into())?;
+        }
         let Some(body) = self.function_body(func)? else { return Ok(()) };
         let may_escape =
             !Symbol::from(func).module().is_runtime.get() || self.checks_scope() && promised.contains(Storage::SAFE);

@@ -67,7 +67,10 @@ impl Sema {
             return Ok(());
         };
         for &field in self.fields(aggregate)? {
-            if self.func_state(func).initialized_fields.borrow().contains(&field) {
+            // A statement that was left out for its errors may have been meant to.
+            let may_be_named = crate::stmt::body_of(scope).has_failed.get()
+                && ["this", field.name.as_str()].iter().any(|word| self.m.sources.text(body.span).contains(word));
+            if may_be_named || self.func_state(func).initialized_fields.borrow().contains(&field) {
                 continue;
             }
             let is_blank =

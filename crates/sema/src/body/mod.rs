@@ -231,6 +231,9 @@ impl Sema {
         let state = crate::stmt::body_of(scope);
         let _ = self.resolve_labels(scope, &mut Vec::new());
         let _ = self.check_skipped_declarations(body.statement);
+        if state.func.kind == FuncKind::Constructor {
+            let _ = self.check_required_fields(scope, state.func, body.statement);
+        }
         if !state.outcome.is_inferred.get() {
             let _ = self.check_postcondition(scope, state.func, body.params);
             // No declaration could have kept control from reaching the end.

@@ -59,6 +59,15 @@ impl Sema {
             Some(value) if outcome.is_inferred.get() => Some(self.with_expected_result(scope, func, value)?),
             other => other,
         };
+        if let Some(idle) = value.filter(|value| value.ty.is_void() && matches!(value.kind, ExprKind::Index(..))) {
+            self.warn(
+                scope,
+                martite_diagnostics::Severity::Deprecation,
+                span,
+                "no-effect",
+                format!("`{idle}` is `void`, so nothing is returned"),
+            );
+        }
         let before = (outcome.ty.get(), outcome.is_ref.get());
         let own = value.map_or(self.m.void(), |value| value.ty);
         if outcome.is_inferred.get() && matches!(own.kind, TypeKind::Tuple(_)) {

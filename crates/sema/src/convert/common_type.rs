@@ -18,6 +18,21 @@ impl Sema {
             let ty = self.common_arithmetic_type(left.ty, right.ty)?;
             return Some((self.coerce(left, ty), self.coerce(right, ty)));
         }
+        // Neither of two literals takes on the other's result.
+        let number = |value: Expr| {
+            value
+                .ty
+                .signature()
+                .map(|signature| self.m.unqualified(signature.result))
+                .filter(|result| result.is_arithmetic())
+        };
+        if number(left).zip(number(right)).is_some_and(|(own, other)| own != other)
+            && [left, right]
+                .iter()
+                .all(|side| matches!(side.kind, ExprKind::FunctionAddress(_) | ExprKind::Delegate { .. }))
+        {
+            return None;
+        }
         // Of two unrelated classes, one may stand for the other.
         if let Some((own, other)) = left.ty.as_class().zip(right.ty.as_class())
             && !self.is_derived(own, other)

@@ -34,6 +34,12 @@ impl Sema {
                 "an assignment cannot be a condition; did you mean `==`?"
             );
         }
+        if let ast::ExprKind::Mixin(arguments) = syntax.kind {
+            let source = self.mixin_source(scope, syntax.span, arguments)?;
+            let parsed = self.parser.parse_expr(source);
+            let parsed = self.accept_parsed(scope, parsed)?;
+            return self.nested(syntax.span, |sema| sema.check_test(scope, parsed));
+        }
         let value = self.check_inspected(scope, syntax)?;
         self.to_bool(scope, value)
     }

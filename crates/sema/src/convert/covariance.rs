@@ -18,14 +18,18 @@ impl Sema {
     /// As for a pointer or a delegate, which cannot adjust a result to an interface.
     pub(super) fn function_type_converts(&mut self, from: Type, to: Type) -> bool {
         let (TypeKind::Function(from), TypeKind::Function(to)) = (from.kind, to.kind) else { return false };
-        let (own, promised) = (from.attributes.escape(), to.attributes & Storage::ESCAPE);
-        let keeps_context = !self.checks_scope()
-            || promised.is_empty()
-            || !own.is_empty() && (promised.contains(Storage::RETURN) || !own.contains(Storage::RETURN));
-        keeps_context
+        self.keeps_context(from, to)
             && self.is_covariant(from, to)
             && (from.result.as_class().zip(to.result.as_class()))
                 .is_none_or(|(derived, base)| self.is_base_at_same_address(derived, base))
+    }
+
+    /// A delegate that is promised to be `scope` returns nothing of its context, unless the promise allows for that.
+    pub(crate) fn keeps_context(&self, from: &Signature, to: &Signature) -> bool {
+        let (own, promised) = (from.attributes.escape(), to.attributes & Storage::ESCAPE);
+        !self.has_dip1000()
+            || promised.is_empty()
+            || !own.is_empty() && (promised.contains(Storage::RETURN) || !own.contains(Storage::RETURN))
     }
 
     fn accepts_as_much(&mut self, derived: &Param, base: &Param) -> bool {
@@ -34,7 +38,7 @@ impl Sema {
         if derived.storage & passing != base.storage & passing {
             return false;
         }
-        if self.checks_scope() && !self.keeps_as_little(derived, base) {
+        if self.has_dip1000() && !self.keeps_as_little(derived, base) {
             return false;
         }
         let returns = |param: &Param| param.storage.contains(Storage::RETURN);

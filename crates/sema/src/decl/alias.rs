@@ -67,7 +67,7 @@ impl Sema {
         }
         let attrs = attrs.and(self.m, target_attrs);
         let ast::TypeOrExpr::Type(target) = syntax.target else {
-            let operand = self.resolve_operand(scope, syntax.target)?;
+            let operand = self.resolve_operand(Origin { scope, ..origin }.value_scope(self.m), syntax.target)?;
             return self.to_entity(scope, syntax.span, operand);
         };
         let operand = self.resolve_attributed(scope.with(ScopeFlags::COMPILE_TIME), target, attrs)?;
@@ -77,7 +77,26 @@ impl Sema {
         {
             fail!(self, target.span, "not-a-type", "an alias cannot stand for the value `{value}`; use `enum`");
         }
-        self.to_entity(scope, syntax.span, operand)
+        let entity = self.to_entity(scope, syntax.span, operand)?;
+        if !scope.module.is_runtime.get() {
+            self.check_member_alias(scope, target, entity)?;
+            self.check_disabled_target(scope, target, entity)?;
+        }
+        Ok(entity)
+    }
+
+    /// Reflection may name what is disabled, but an alias that spells it out may not.
+    fn check_disabled_target(&mut self, scope: Scope, written: &ast::Type, target: Entity) -> Checked<()> {
+        let members = match target {
+            Entity::Symbol(Symbol::Overloads(set)) => set.members,
+            Entity::Symbol(ref func @ Symbol::Func(_)) => std::slice::from_ref(func),
+            _ => return Ok(()),
+        };
+        if written.as_identifier() == Some(members[0].name) && members.iter().all(|member| member.has(Storage::DISABLE))
+        {
+            self.check_usable(scope, written.span, members[0])?;
+        }
+        Ok(())
     }
 
     /// `name = target;` in a template.

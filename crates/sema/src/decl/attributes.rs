@@ -218,6 +218,7 @@ impl Sema {
         let mut extras = symbol.extras();
         extras.align = rest.align.map(|align| self.alignment(scope, align)).transpose()?;
         for &pragma in rest.pragmas {
+            self.m.focus.set(pragma.span);
             match (symbol, pragma.name.as_str()) {
                 (Symbol::Var(var), "Martite_dynamic_init") if var.is(VarFlags::DYNAMIC) => {
                     extras.priority =
@@ -243,13 +244,13 @@ impl Sema {
                 }
                 ast::CppScope::Identifiers(names) => namespaces.extend(names),
                 ast::CppScope::Strings(strings) => {
-                    for value in self.nested(symbol.span, |sema| sema.check_arguments_of(scope, strings))? {
-                        let text = self.evaluate_text(scope, value.span, Operand::Value(value))?;
-                        if !crate::rules::cpp::is_identifier(text.as_bytes()) {
-                            fail!(self, value.span, "bad-namespace", "{text:?} cannot be the name of a C++ namespace");
-                        }
-                        namespaces.push(self.name(&text));
-                    }
+                    let facet = *self
+                        .namespace_names
+                        .entry((symbol, strings.as_ptr()))
+                        .or_insert_with(|| self.m.alloc(Facet::default()));
+                    namespaces.extend(
+                        self.compute(facet, symbol, "C++ namespace", |sema| sema.evaluate_namespaces(scope, strings))?,
+                    );
                 }
             }
         }

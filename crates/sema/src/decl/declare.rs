@@ -35,6 +35,12 @@ impl Sema {
                 _ => {}
             }
         }
+        let is_namespace = |it: &ast::Attribute| {
+            matches!(it.kind, ast::AttributeKind::Linkage(_, ast::CppScope::Identifiers(_) | ast::CppScope::Strings(_)))
+        };
+        if matches!(decl.kind, ast::DeclKind::Block(_)) && decl.attrs.list.iter().any(is_namespace) {
+            items.push(Item::NamespaceBlock(self.m.alloc((scope, decl))));
+        }
         self.declare_in_namespaces(origin, &namespaces, decl, items);
     }
 
@@ -258,7 +264,8 @@ impl Sema {
             }
             ast::DeclKind::Mixin(arguments) => {
                 let source = self.mixin_source(scope, decl.span, arguments)?;
-                let decls = self.parser.parse_decls(source).map_err(|error| self.report_now(error))?;
+                let parsed = self.parser.parse_decls(source);
+                let decls = self.accept_parsed(scope, parsed)?;
                 self.nested(decl.span, |sema| sema.declare_expanded(origin, decls, items))
             }
             ast::DeclKind::TemplateMixin(mixin) => {

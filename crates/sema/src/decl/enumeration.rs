@@ -106,7 +106,10 @@ impl Sema {
             return Ok(self.m.qualify(ty, inferred.map_or(Qualifiers::MUTABLE, |base| base.qualifiers)));
         }
         match (member.ty.or(of.base), member.value, previous) {
-            (Some(ty), ..) => self.resolve_type(scope, ty),
+            (Some(ty), ..) => {
+                self.m.focus.set(ty.span);
+                self.resolve_type(scope, ty)
+            }
             (None, Some(value), _) => {
                 let value = self.check_expr(scope.with(ScopeFlags::COMPILE_TIME), value)?;
                 let value = self.settle(value)?;

@@ -249,7 +249,7 @@ impl Sema {
             self.check_usable(scope, span, instance.template.into())?;
         }
         let ty = self.signature_type(func)?;
-        if func.has_body
+        if (func.has_body || !Symbol::from(func).module().is_runtime.get())
             && (func.instance().is_some()
                 || func.kind == FuncKind::Generated
                 || (self.is_literal(func) || Symbol::from(func).module().is_runtime.get())

@@ -15,7 +15,7 @@ fn is_trusted(scope: Scope) -> bool {
 impl Sema {
     pub(crate) fn declare_local(&mut self, scope: Scope, decl: &'static ast::Decl, out: &mut Vec<Stmt>) -> Checked<()> {
         let origin = Origin { scope, attrs: Attrs::NONE.and(self.m, decl.attrs) };
-        // A variable is not in scope in its own initialiser, nor an alias in its own target.
+        // A variable is not in scope in its own initialiser.
         match decl.kind {
             ast::DeclKind::Variable(syntax) => {
                 let var = self.new_variable(origin, syntax);
@@ -41,9 +41,8 @@ impl Sema {
             }
             ast::DeclKind::Alias(syntax) => {
                 let alias = self.new_alias(origin, syntax.name, syntax.span, AliasSyntax::Declared(syntax));
-                let target = self.alias_target(alias);
                 self.enter(scope, alias.into());
-                target.and_then(|_| self.check_rules(alias.into()))
+                self.alias_target(alias).and_then(|_| self.check_rules(alias.into()))
             }
             _ => {
                 let mut items = Vec::new();
@@ -53,7 +52,7 @@ impl Sema {
         }
     }
 
-    fn define_items(&mut self, scope: Scope, items: &[Item], out: &mut Vec<Stmt>) -> Checked<()> {
+    pub(crate) fn define_items(&mut self, scope: Scope, items: &[Item], out: &mut Vec<Stmt>) -> Checked<()> {
         items.iter().map(|&item| self.define_item(scope, item, out)).fold(Ok(()), Result::and)
     }
 
@@ -166,6 +165,11 @@ impl Sema {
                 self.check_usable(state.origin.scope, var.span, destructor.into())?;
             }
         }
+        if matches!(state.syntax, VarSyntax::Declared(ast::Variable { init: None, .. }))
+            && !state.origin.scope.module.is_runtime.get()
+        {
+            self.check_contexts_in_reach(state.origin.scope, var.span, ty)?;
+        }
         let mut value = self.value_of_variable(var)?;
         match (value, state.syntax) {
             (None, _) => self.check_void_initializer(state.origin.scope, var.span, ty)?,
@@ -210,7 +214,7 @@ impl Sema {
             }
             ExprKind::ArrayLiteral(elements)
                 if value.ty.is_slice()
-                    && self.m.options.previews.contains(Previews::DIP1000)
+                    && self.has_dip1000()
                     && value.ty.element().is_some_and(|element| self.needs_destructor(element) == Ok(false)) =>
             {
                 self.stack_array(value.span, value.ty, elements)
@@ -234,6 +238,9 @@ impl Sema {
         value: Expr,
         out: &mut Vec<Stmt>,
     ) -> Checked<Var> {
+        if binding.has_idle_auto() {
+            fail!(self, binding.span, "misplaced-attribute", "{}", ast::Binding::IDLE_AUTO);
+        }
         let value = if binding.ty.is_none() { self.settle(value)? } else { value };
         let ty = binding.ty.map_or(Ok(value.ty), |ty| self.resolve_type(scope, ty))?;
         let ty = self.m.qualify(ty, qualifiers_of(binding.storage));

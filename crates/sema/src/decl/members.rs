@@ -14,6 +14,8 @@ pub(crate) enum Item {
     StaticAssert(&'static (Scope, Span, &'static ast::StaticAssert, Cell<bool>)),
     Pragma(&'static (Scope, &'static ast::Pragma, Cell<bool>)),
     Import(&'static (Scope, Span, Module)),
+    /// The head of a block in a C++ namespace.
+    NamespaceBlock(&'static (Scope, &'static ast::Decl)),
 }
 
 /// A declaration whose members are known only after something is evaluated.

@@ -126,6 +126,12 @@ impl Sema {
         self.set_visible_parameters(scope, needs_names, syntax.params.len());
         let result = match syntax.return_type {
             Some(ty) => {
+                // A result's type sees none of the parameters.
+                let scope = if needs_names && this.is_some() {
+                    self.parameter_scope(outer, ParameterNames { params: &[], by_reference, this })
+                } else {
+                    outer
+                };
                 let ty = self.without_lost_qualifiers(scope, ty);
                 self.resolve_linked_type(scope, ty, linkage)?
             }

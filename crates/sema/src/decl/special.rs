@@ -66,7 +66,7 @@ impl Sema {
         let written = |kind: FuncKind| {
             members.iter().filter_map(|member| member.as_func()).filter(|func| func.kind == kind).collect::<Vec<_>>()
         };
-        let mut of_fields = Vec::new();
+        let (mut of_fields, mut overlays_copier) = (Vec::new(), false);
         for &field in self.fields(aggregate)? {
             let has_initializer = self
                 .var_state(field)
@@ -75,6 +75,7 @@ impl Sema {
             let Some(inner) = self.special_of(field.ty())? else { continue };
             special.disables_default_construction |=
                 inner.disables_default_construction && !has_initializer && !aggregate.is_reference();
+            overlays_copier |= aggregate.kind == AggregateKind::Union && !inner.copy_constructors.is_empty();
             if !field.is(VarFlags::IN_UNION) && aggregate.kind != AggregateKind::Union {
                 of_fields.push(inner);
             }
@@ -134,7 +135,7 @@ impl Sema {
         special.postblit = self.combined(aggregate, "__aggrPostblit", "__xpostblit", &postblits, &mut special)?;
         if special.postblit.is_none()
             && special.copy_constructors.is_empty()
-            && of_fields.iter().any(|inner| !inner.copy_constructors.is_empty())
+            && (overlays_copier || of_fields.iter().any(|inner| !inner.copy_constructors.is_empty()))
         {
             self.add_copy_constructor(aggregate, &mut special)?;
         }
@@ -273,6 +274,10 @@ impl Sema {
         let signature =
             Signature { this: Qualifiers::INOUT, attributes: Storage::REF, ..self.method_signature(ty, &[source]) };
         let constructor = self.generate_method(aggregate, "__ctor", signature, Generated::CopyConstructor)?;
+        // A union cannot know which of its fields to copy.
+        if aggregate.kind == AggregateKind::Union {
+            constructor.add_storage(Storage::DISABLE);
+        }
         special.copy_constructors.push(constructor);
         self.name_overload(aggregate, constructor, special)
     }

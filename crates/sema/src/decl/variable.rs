@@ -39,7 +39,16 @@ impl Sema {
         } else if var.kind == VarKind::Local {
             scope
         } else {
-            scope.with(ScopeFlags::COMPILE_TIME).without(ScopeFlags::UNEVALUATED)
+            // Attributes that can be meant for the variable's type are not meant for its value.
+            let for_type = match state.syntax {
+                VarSyntax::Declared(syntax) if syntax.ty.is_some() => Written::PURE | Written::NOTHROW | Written::NOGC,
+                VarSyntax::Declared(syntax) if !syntax.prefix.intersects(Written::MANIFEST | Written::AUTO) => {
+                    syntax.prefix
+                }
+                _ => Written::NONE,
+            };
+            let attrs = Attrs { storage: state.origin.attrs.storage - for_type, ..state.origin.attrs };
+            Origin { scope, attrs }.value_scope(self.m).with(ScopeFlags::COMPILE_TIME).without(ScopeFlags::UNEVALUATED)
         }
     }
 

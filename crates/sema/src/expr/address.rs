@@ -44,7 +44,7 @@ impl Sema {
                 }
                 let value = match operand {
                     Operand::Symbol(Symbol::Var(var)) if var.has(Storage::LAZY) => {
-                        if !self.checks_scope() {
+                        if !self.enforces_scope(scope.module) {
                             self.unsafe_operation(scope, span, "taking the address of a `lazy` parameter")?;
                         }
                         return self.var_expr(scope, span, var);
@@ -79,7 +79,7 @@ impl Sema {
             root = base;
         }
         let is_local = matches!(root.kind, ExprKind::Var(var) if var.is_automatic() && !var.is(VarFlags::TEMPORARY) && !var.is(VarFlags::THIS) && (!var.is_reference() || std::ptr::eq(root.0, value.0)));
-        if is_local && !self.m.options.previews.contains(Previews::DIP1000) {
+        if is_local && !self.enforces_scope(scope.module) {
             self.unsafe_operation(scope, span, "taking the address of a local")?;
         }
         self.note_lent(scope, value)?;
@@ -95,7 +95,7 @@ impl Sema {
 
     fn callable_address(&mut self, scope: Scope, span: Span, callable: Callable) -> Checked<Expr> {
         let symbol = match callable.explicit {
-            Some(arguments) => match self.instantiate_explicitly(scope, span, callable.symbol, arguments)? {
+            Some(arguments) => match self.instantiate_uncalled(scope, span, callable.symbol, arguments)? {
                 Entity::Symbol(symbol) => symbol,
                 other => fail!(self, span, "not-an-lvalue", "`{other}` has no address"),
             },
@@ -127,6 +127,13 @@ impl Sema {
         is_direct: bool,
     ) -> Checked<Expr> {
         let Some(this) = this.filter(|_| func.this_aggregate().is_some()) else {
+            // An instance that has become a method through its argument is no member, so it has no plain address.
+            if let Some(aggregate) = func.this_aggregate()
+                && func.parent.map(crate::decl::lexical_owner) != Some(aggregate.into())
+                && !scope.is(ScopeFlags::NOT_RUN)
+            {
+                fail!(self, span, "needs-this", "`{}` needs an instance of `{}`", func.name, aggregate.name);
+            }
             if func.this_aggregate().is_some() && scope.function.is_some() {
                 self.unsafe_operation(scope, span, "taking the address of a method without an object")?;
             }
@@ -211,7 +218,7 @@ impl Sema {
             return Ok(value.ty);
         }
         let func = match callable.explicit {
-            Some(arguments) => match self.instantiate_explicitly(scope, span, callable.symbol, arguments)? {
+            Some(arguments) => match self.instantiate_uncalled(scope, span, callable.symbol, arguments)? {
                 Entity::Symbol(Symbol::Func(func)) => Some(func),
                 other => return self.operand_type(scope, span, self.entity_operand(other)),
             },

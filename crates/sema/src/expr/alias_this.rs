@@ -42,6 +42,11 @@ impl Sema {
         let Some(member) = self.find_member(aggregate.into(), name)? else {
             return Err(self.undefined_name(span, name));
         };
+        if let Some(Entity::Symbol(declared)) = self.find_declared(aggregate.into(), name)?
+            && !scope.module.is_runtime.get()
+        {
+            self.check_visible(scope, span, declared)?;
+        }
         let (scope, this) = match subject {
             Operand::Value(this) => (scope, this),
             Operand::Type(ty) => {

@@ -171,7 +171,10 @@ impl Sema {
                             | ExprKind::String(_)
                     )
             };
-            return Ok((is_operand(left) && is_operand(right))
+            let width =
+                |value: Expr| value.ty.element().filter(|element| element.is_integral())?.basic().map(Basic::bits);
+            let would_widen = width(left).zip(width(right)).is_some_and(|(own, other)| own < other);
+            return Ok((is_operand(left) && is_operand(right) && !would_widen)
                 .then(|| self.m.expr(span, slice, ExprKind::Binary(op, left, right))));
         }
         if left.ty.pointee().is_some() || right.ty.pointee().is_some() {
@@ -282,6 +285,9 @@ impl Sema {
                         "a `{}` and a `{}` count in different units, so their difference means little",
                         left.ty, right.ty
                     );
+                    if self.is_revised(scope.module) {
+                        fail!(self, span, "removed-in-edition", "{text}");
+                    }
                     self.warn(scope, martite_diagnostics::Severity::Deprecation, span, "incompatible-types", text);
                 }
                 let [left, right] =

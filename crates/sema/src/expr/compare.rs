@@ -380,6 +380,14 @@ impl Sema {
             return forwarded.ok_or_else(|| self.incompatible_operands(span, op.spelling(), left, right));
         }
         if is_array_beside(left, right) && is_array_beside(right, left) {
+            if let (Some(own), Some(other)) = (left.ty.element(), right.ty.element())
+                && own.is_arithmetic()
+                && other.is_arithmetic()
+                && self.m.unqualified(own) != self.m.unqualified(other)
+                && ![left, right].iter().any(|side| matches!(side.kind, ExprKind::String(_)))
+            {
+                return Err(self.incompatible_operands(span, op.spelling(), left, right));
+            }
             let [left, right] = self.array_operands(scope, left, right);
             if matches!((left.kind, right.kind), (ExprKind::String(_), ExprKind::String(_)))
                 && left.ty == right.ty

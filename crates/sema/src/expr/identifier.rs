@@ -3,6 +3,10 @@
 use crate::decl::lexical_owner;
 use crate::prelude::*;
 
+fn is_literal(value: Expr) -> bool {
+    matches!(value.kind, ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::String(_))
+}
+
 impl Sema {
     /// `ident` as `within` sees it, for the code at `scope`.
     pub(crate) fn check_identifier(
@@ -15,6 +19,15 @@ impl Sema {
         let found =
             if args.is_some() { self.lookup_template(within, span, name)? } else { self.lookup(within, span, name)? };
         let operand = match found {
+            Some(Operand::Type(ty))
+                if args.is_some() && !scope.module.is_runtime.get() && self.names_type_alias(within, name) =>
+            {
+                fail!(self, span, "not-a-template", "`{name}` stands for the type `{ty}`, not for a template")
+            }
+            // A message about a template's constant belongs where it is used, not where it was given.
+            Some(Operand::Value(value)) if value.span != span && is_literal(value) => {
+                Operand::Value(self.m.expr(span, value.ty, value.kind))
+            }
             Some(operand) => operand,
             None if name.as_str() == "__ctfe"
                 && scope.is(ScopeFlags::COMPILE_TIME)
@@ -49,6 +62,22 @@ impl Sema {
         let Some(written) = ident.args else { return Ok(operand) };
         let arguments = self.resolve_entities(self.as_written(scope), written)?;
         self.with_template_arguments(scope, ident.span, operand, &arguments)
+    }
+
+    /// Whether the name is that of an alias or of a template's type parameter, through which no template can be reached.
+    fn names_type_alias(&self, scope: Scope, name: Name) -> bool {
+        let verdict = scope.chain().find_map(|level| match (level.kind, level.table.borrow().get(self.m, name)) {
+            (ScopeKind::Arguments(bound), _)
+                if let Some(param) = bound.params.iter().find(|param| param.name == name) =>
+            {
+                Some(matches!(param.kind, ast::TemplateParameterKind::Type))
+            }
+            (_, Some(Entity::Symbol(Symbol::Alias(alias)))) => {
+                Some(matches!(self.alias_state(alias).syntax, AliasSyntax::Declared(_)) && level.owner.name != name)
+            }
+            (_, other) => other.map(|_| false),
+        });
+        verdict == Some(true)
     }
 
     /// A name that only the `alias this` of `this`, or the `alias this` or `opDispatch` of a `with`, can give.

@@ -193,7 +193,7 @@ impl Sema {
         let length = value.ty.array_length().or(value.ty.lanes().map(|lanes| lanes.1));
         let Indexed { prefix, base, subscripts } = self.check_subscripts(scope, value, length, written)?;
         let element = match subscripts[..] {
-            [] => self.slice(scope, span, base, None)?,
+            [] if written.is_empty() => self.slice(scope, span, base, None)?,
             [Subscript::Range(lower, upper)] => self.slice(scope, span, base, Some([lower, upper]))?,
             [Subscript::Single(index)] => self.element(scope, span, base, index)?,
             _ => fail!(self, span, "bad-index", "a `{}` takes one subscript", base.ty),

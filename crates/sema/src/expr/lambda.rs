@@ -3,9 +3,25 @@
 use crate::decl::generated::Generated;
 use crate::prelude::*;
 
+impl Origin {
+    /// The scope of an initialiser, or of the target of an alias.
+    pub(crate) fn value_scope(self, model: &Model) -> Scope {
+        use ast::StorageClasses as Written;
+        let storage = self.attrs.storage & (Written::PURE | Written::NOTHROW | Written::NOGC | Written::SAFETY);
+        let is_plain = storage.is_empty() || self.scope.function.is_some() || self.scope.module.is_runtime.get();
+        if is_plain { self.scope } else { self.scope.child(model, ScopeKind::Attributed(storage)) }
+    }
+}
+
 impl Sema {
     pub(super) fn check_function_literal(&mut self, scope: Scope, syntax: &'static ast::Function) -> Checked<Operand> {
-        let origin = Origin { scope, attrs: Attrs::NONE };
+        let mut same_value = scope.chain().take_while(|level| {
+            level.function.is_none() && level.members().is_none() && !scope.is(ScopeFlags::UNEVALUATED)
+        });
+        let storage = same_value
+            .find_map(|level| if let ScopeKind::Attributed(storage) = level.kind { Some(storage) } else { None });
+        let origin =
+            Origin { scope, attrs: Attrs { storage: storage.unwrap_or(ast::StorageClasses::NONE), ..Attrs::NONE } };
         let is_generic =
             |param: &ast::Parameter| param.ty.is_none() || param.attrs.storage.contains(ast::StorageClasses::AUTO);
         if syntax.signature.params.iter().any(is_generic) {
@@ -238,6 +254,8 @@ impl Sema {
         {
             own.result = wanted.result;
         }
-        has_kind && self.is_covariant(&own, wanted)
+        has_kind
+            && (literal.context.get() == Context::None || self.keeps_context(&own, wanted))
+            && self.is_covariant(&own, wanted)
     }
 }

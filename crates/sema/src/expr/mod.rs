@@ -63,7 +63,7 @@ impl Sema {
                     .parse_expr(source)
                     .map(ast::TypeOrExpr::Expr)
                     .or_else(|_| self.parser.parse_type_or_expr(source));
-                let parsed = parsed.map_err(|error| self.report_now(error))?;
+                let parsed = self.accept_parsed(scope, parsed)?;
                 return self.nested(span, |sema| sema.resolve_operand(scope, parsed));
             }
             Syntax::This => self.this_expr(scope, span),
@@ -174,6 +174,7 @@ impl Sema {
         then: Expr,
         otherwise: Expr,
     ) -> Checked<Expr> {
+        let written = [then.ty, otherwise.ty];
         let is_void = |branch: Expr| branch.ty.is_void() && !matches!(branch.kind, ExprKind::Unresolved(_));
         let (mut then, mut otherwise) = match (then.kind, otherwise.kind) {
             (ExprKind::Unresolved(_), ExprKind::Unresolved(_)) => (self.settle(then)?, self.settle(otherwise)?),
@@ -195,6 +196,17 @@ impl Sema {
             },
         };
         let ty = then.ty;
+        // Assigning to the result must not store a pointer to `const` in a branch that points to what is mutable.
+        for (branch, written) in [&mut then, &mut otherwise].into_iter().zip(written) {
+            if ty.is_mutable()
+                && ty.next().is_some()
+                && ty.array_length().is_none()
+                && written.next() != ty.next()
+                && branch.is_lvalue()
+            {
+                *branch = self.m.expr(branch.span, ty, ExprKind::Cast(*branch));
+            }
+        }
         if !(then.is_lvalue() && otherwise.is_lvalue()) {
             (then, otherwise) = (self.pass_value(scope, then, ty)?, self.pass_value(scope, otherwise, ty)?);
         }

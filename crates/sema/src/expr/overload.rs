@@ -60,6 +60,14 @@ impl Sema {
             {
                 Ok(value)
             }
+            Operand::Type(ty) if matches!(op, ast::BinaryOp::Equal | ast::BinaryOp::NotEqual) && ty.is_arithmetic() => {
+                fail!(
+                    self,
+                    expr.span,
+                    "not-a-value",
+                    "`{ty}` is a type, not a value; types are compared as in `is(T == {ty})`"
+                )
+            }
             // Code that never runs may ask whether a key goes `in` a type.
             Operand::Type(ty)
                 if (matches!(ty.kind, TypeKind::Assoc { .. })

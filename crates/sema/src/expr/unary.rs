@@ -36,7 +36,22 @@ impl Sema {
             }
             _ => self.check_expr(scope, operand)?,
         };
-        self.unary(scope, span, op, value)
+        let result = self.unary(scope, span, op, value)?;
+        if self.m.options.reverts_integer_promotion
+            && matches!(op, Op::Plus | Op::Negate | Op::Complement)
+            && value.ty.is_integral()
+            && result.ty.basic() != value.ty.basic()
+            && !scope.module.is_runtime.get()
+        {
+            let text = format!(
+                "under `-revert=intpromote`, `{}` does not widen this `{}`; cast it to `int`",
+                op.spelling(),
+                value.ty
+            );
+            self.warn(scope, martite_diagnostics::Severity::Deprecation, span, "deprecated", text);
+            return Ok(self.coerce(result, value.ty));
+        }
+        Ok(result)
     }
 
     pub(crate) fn unary(&mut self, scope: Scope, span: Span, op: Op, value: Expr) -> Checked<Expr> {

@@ -94,7 +94,7 @@ impl Sema {
         }))
     }
 
-    /// Searches what `scope` and its mixins import. From `outside`, only what it imports visibly.
+    /// Searches what `scope` and its namespaces import. From `outside`, only what it imports visibly.
     fn search_imports(&mut self, scope: Scope, outside: bool, search: &mut Search) -> Checked<()> {
         if let Some(members) = scope.members() {
             self.expand_imports(scope, members, outside)?;
@@ -109,7 +109,7 @@ impl Sema {
             if outside && import.root.name == search.name && search.found.is_empty() {
                 search.found.push(Entity::Symbol(import.root.into()));
             } else if !import.is_static {
-                self.search_module(import.module, search)?;
+                self.search_module(scope.module, import.module, search)?;
             }
         }
         let mixin_at = |index: usize| scope.table.borrow().extra.as_ref()?.mixins.get(index).copied();
@@ -118,20 +118,31 @@ impl Sema {
                 search
                     .found
                     .extend(self.imported_package(inner, search.name).filter(|_| !outside && search.found.is_empty()));
-                self.search_imports(inner, outside, search)?;
+                // What a mixin imports is for its own members.
+                if !matches!(mixin, Symbol::Instance(_)) {
+                    self.search_imports(inner, outside, search)?;
+                }
             }
         }
         Ok(())
     }
 
-    fn search_module(&mut self, module: Module, search: &mut Search) -> Checked<()> {
+    /// An `importer` passes on only what it can see itself.
+    fn search_module(&mut self, importer: Module, module: Module, search: &mut Search) -> Checked<()> {
         if self.module_state(module).searched_by.replace(search.number) == search.number {
             return Ok(());
         }
         let scope = self.module_scope(module)?;
         match self.own_member(scope, search.name, search.viewer != Some(module))? {
             Some(Entity::Symbol(symbol)) if !self.is_visible_from(search.viewer, module, symbol.visibility.get()) => {}
+            Some(Entity::Symbol(symbol))
+                if search.viewer.is_some_and(|viewer| viewer != module)
+                    && !self.is_visible_from(Some(importer), module, symbol.visibility.get()) =>
+            {
+                self.module_state(module).searched_by.set(0)
+            }
             Some(entity) => {
+                let entity = self.without_private_imports(search.viewer, module, entity);
                 // A declaration hides a package that only a public import names.
                 search.found.retain(|found| !matches!(found, Entity::Symbol(Symbol::Module(_))));
                 search.found.push(entity);
@@ -140,6 +151,25 @@ impl Sema {
             None => {}
         }
         self.search_imports(scope, true, search)
+    }
+
+    /// What a module imports selectively overloads with its own declarations only inside it.
+    fn without_private_imports(&mut self, viewer: Option<Module>, module: Module, entity: Entity) -> Entity {
+        let Entity::Symbol(Symbol::Overloads(set)) = entity else { return entity };
+        let is_hidden = |member: &Symbol| {
+            self.is_selective_import(Entity::Symbol(*member))
+                && !self.is_visible_from(viewer, module, member.visibility.get())
+        };
+        if module.is_runtime.get() || !set.members.iter().any(is_hidden) {
+            return entity;
+        }
+        let shown = set.members.iter().copied().filter(|member| !is_hidden(member)).collect();
+        let set = self
+            .modules
+            .narrowed_sets
+            .entry(shown)
+            .or_insert_with_key(|shown| crate::scope::overloads_of(self.m, shown, false));
+        Entity::Symbol((*set).into())
     }
 
     /// The package or module that an import in `scope` makes known by its first name.

@@ -113,7 +113,7 @@ impl Sema {
         }
     }
 
-    fn is_selective_import(&self, entity: Entity) -> bool {
+    pub(crate) fn is_selective_import(&self, entity: Entity) -> bool {
         match entity {
             Entity::Symbol(Symbol::Alias(alias)) => matches!(self.alias_state(alias).syntax, AliasSyntax::Imported(..)),
             Entity::Symbol(Symbol::Overloads(set)) => {

@@ -61,6 +61,9 @@ impl Sema {
 impl std::fmt::Display for Suggestion {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let wanted = self.name.as_str();
+        if matches!(wanted, "this" | "super") {
+            return write!(f, " as a type; did you mean `typeof({wanted})`?");
+        }
         let levels =
             self.near.into_iter().flat_map(|(scope, all)| scope.chain().take(if all { usize::MAX } else { 1 }));
         let mut names: Vec<&str> =

@@ -113,12 +113,12 @@ impl Sema {
         match item {
             Item::Symbol(Symbol::Aggregate(aggregate)) => self.check_aggregate(aggregate, thoroughness),
             Item::Symbol(symbol @ (Symbol::Instance(_) | Symbol::Namespace(_))) => match self.member_scope(symbol)? {
-                Some(scope) if matches!(symbol, Symbol::Namespace(_)) && !scope.module.is_runtime.get() => {
-                    self.check_abi_tags(symbol).and(self.check_members(scope, thoroughness))
-                }
                 Some(scope) => self.check_members(scope, thoroughness),
                 None => Ok(()),
             },
+            Item::NamespaceBlock(&(scope, decl)) if thoroughness == Thoroughness::Full => {
+                self.check_namespace_block(scope, decl)
+            }
             Item::Symbol(symbol) if thoroughness == Thoroughness::Full => self.check_symbol(symbol),
             Item::StaticAssert(&(scope, span, assert, ref is_checked)) if !is_checked.get() => {
                 self.check_static_assert(scope, span, assert).map(|()| is_checked.set(true))

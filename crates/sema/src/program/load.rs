@@ -190,6 +190,7 @@ impl Sema {
         if is_included(self.m.options, &name) {
             module.is_root.set(true);
             module.is_runtime.set(false);
+            self.modules.has_revised_root |= self.is_revised(module);
             self.modules.roots.push(module);
         }
         Ok(module)
@@ -237,6 +238,7 @@ impl Sema {
         state.syntax.set(Some(syntax));
         state.imported_at.set(Some(start));
         module.is_root.set(true);
+        self.modules.has_revised_root |= self.is_revised(module);
         module.is_runtime.set(false);
         self.modules.files.push((Some(module), path));
         self.set_c_unit(module, c_unit);

@@ -29,8 +29,12 @@ pub(crate) struct Modules {
     /// How many modules' conditional blocks are being expanded. While any is, a lookup's answer may still change.
     pub running_blocks: u32,
     pub searches: u32,
+    /// Whether a root is of an edition that checks `scope`.
+    pub has_revised_root: bool,
     /// Overload sets across imports, so that the same ones make the same template argument.
     pub merged_sets: FxHashMap<Vec<Symbol>, Overloads>,
+    /// Likewise those that are seen without their private imports.
+    pub narrowed_sets: FxHashMap<Vec<Symbol>, Overloads>,
     object: Option<Module>,
     pub declared_imports: Vec<DeclaredImport>,
 }
@@ -55,7 +59,9 @@ impl Modules {
             needed_by: None,
             running_blocks: 0,
             searches: 0,
+            has_revised_root: false,
             merged_sets: FxHashMap::default(),
+            narrowed_sets: FxHashMap::default(),
             object: None,
             declared_imports: Vec::new(),
         }

@@ -221,7 +221,12 @@ impl Shared {
                 )?,
             );
         }
-        let header = unit.module_path.map(|path| ast::ModuleHeader { span, attrs: ast::Attributes::NONE, path });
+        let header = unit.module_path.map(|path| ast::ModuleHeader {
+            span,
+            edition: martite_syntax::BASE_EDITION,
+            attrs: ast::Attributes::NONE,
+            path,
+        });
         let syntax = Box::leak(Box::new(ast::Module { span, header, warnings: &[], decls: decls.leak() }));
         Ok(Parsed { path, syntax, c_unit: Some(unit), is_runtime: false })
     }

@@ -254,7 +254,10 @@ impl Sema {
             self.deprecate(func.into(), &in_rule);
         }
         let returns_packed = signature.variadic == Variadic::Typesafe
-            && signature.params.last().is_some_and(|last| last.storage.contains(Storage::RETURN));
+            && signature
+                .params
+                .last()
+                .is_some_and(|last| last.storage.contains(Storage::RETURN) && last.ty.array_length().is_none());
         let is_foreign = |param: &Param| {
             param.ty.as_class().is_some() && param.ty.qualifiers.intersects(Qualifiers::IMMUTABLE | Qualifiers::SHARED)
         };
@@ -295,7 +298,7 @@ impl Sema {
             let is_helper = matches!(func.parent, Some(Symbol::Instance(instance)) if instance.name != func.name);
             if param.default.is_some()
                 && (!is_template || is_helper)
-                && self.func_state(func).sequence_lengths.get().is_empty()
+                && (!is_template || self.func_state(func).sequence_lengths.get().is_empty())
                 && !param.ty.has_inout()
             {
                 let value = self.default_argument(scope, func.span, param)?;
@@ -303,6 +306,7 @@ impl Sema {
                     && !param.storage.contains(Storage::IN)
                     && !self.m.options.previews.contains(Previews::RVALUE_REF_PARAM)
                     && value.ty.aggregate().is_none()
+                    && self.func_state(func).sequence_lengths.get().is_empty()
                     && param.ty.array_length().is_none()
                 {
                     self.bind_reference(scope, value, param.ty)?;

@@ -2,6 +2,7 @@
 
 mod aggregate;
 pub(crate) mod cpp;
+mod edition;
 mod effect;
 mod format;
 mod function;
@@ -76,6 +77,12 @@ impl Sema {
             let clashes = match (earlier, symbol) {
                 (Symbol::Func(one), Symbol::Func(other)) => self.is_redefinition(one, other)?,
                 (Symbol::Template(_), Symbol::Template(_)) => matches!(scope.kind, ScopeKind::Local),
+                (Symbol::Template(_), Symbol::Alias(_))
+                    if self.is_selective_import(Entity::Symbol(symbol))
+                        && self.resolve_symbol(symbol)? != Entity::Symbol(earlier) =>
+                {
+                    true
+                }
                 (Symbol::Alias(_), _) | (_, Symbol::Alias(_)) => {
                     let is_imported = |member| matches!(member, Symbol::Alias(alias) if !matches!(self.alias_state(alias).syntax, AliasSyntax::Declared(_)));
                     let may_repeat = is_imported(earlier) || is_imported(symbol);

@@ -32,6 +32,18 @@ impl Sema {
         };
         let is_ambiguous = overridden.iter().find(is_twin).is_some();
 
+        let is_listed = |other: &&Func| {
+            !class.is_interface() && other.this_aggregate().is_some_and(|own| class.interfaces.get().contains(&own))
+        };
+        let results: Vec<Aggregate> = overridden
+            .iter()
+            .filter(is_listed)
+            .filter_map(|other| other.signature().result.as_class())
+            .filter(|result| result.is_interface())
+            .collect();
+        let has_rival_results = results
+            .iter()
+            .any(|&one| results.iter().any(|&other| !self.is_derived(one, other) && !self.is_derived(other, one)));
         let is_returned = |method: Func| method.signature().attributes.contains(Storage::RETURN | Storage::REF);
         let infers_result = syntax.signature.return_type.is_none()
             && self.is_virtual(func)
@@ -85,6 +97,7 @@ impl Sema {
                     "overrides no method",
                 ),
                 (is_ambiguous, "ambiguous-override", "fits two inherited methods equally well"),
+                (has_rival_results, "ambiguous-override", "overrides methods that return unrelated interfaces"),
                 (hides_final, "overrides-final", "cannot override a `final` method"),
                 (
                     accepts_all && has_precondition(syntax),

@@ -46,6 +46,7 @@ impl Sema {
         if self.m.options.better_c {
             fail!(self, attempt, "needs-runtime", "`catch` needs the runtime, which `-betterC` leaves out");
         }
+        let throwable = self.runtime_class("Throwable", attempt)?;
         let is_guard = |jumps: &Jumps| matches!(jumps.kind, JumpKind::Sealed("a `scope(exit)`" | "a `scope(success)`"));
         if let Some(region) = Jumps::around(scope).find(|jumps| is_guard(jumps)).and_then(Jumps::sealed_by) {
             fail!(self, span, "misplaced-catch", "a `catch` cannot stand in {region}");
@@ -55,7 +56,7 @@ impl Sema {
             None => scope.child(self.m, ScopeKind::Local),
         };
         let ty = self.resolve_type(scope, syntax.ty)?;
-        let (throwable, exception) = (self.runtime_class("Throwable", span)?, self.runtime_class("Exception", span)?);
+        let exception = self.runtime_class("Exception", span)?;
         let Some(class) = ty.as_class().filter(|&class| class.is_cpp() || self.is_derived(class, throwable)) else {
             fail!(self, span, "not-throwable", "`{ty}` cannot be caught, because it does not derive from `Throwable`");
         };
@@ -90,7 +91,7 @@ impl Sema {
         let (kind, region) = match kind {
             ast::ScopeGuardKind::Exit => (GuardKind::Exit, JumpKind::Sealed("a `scope(exit)`")),
             ast::ScopeGuardKind::Success => (GuardKind::Success, JumpKind::Sealed("a `scope(success)`")),
-            ast::ScopeGuardKind::Failure => (GuardKind::Failure, JumpKind::Sealed("a `scope(failure)`")),
+            ast::ScopeGuardKind::Failure => (GuardKind::Failure, JumpKind::Sealed(super::jump::FAILURE_GUARD)),
         };
         if kind != GuardKind::Exit
             && self.m.options.better_c
@@ -106,7 +107,9 @@ impl Sema {
         }
         if kind != GuardKind::Exit
             && let Some(region) = Jumps::around(scope)
-                .filter(|jumps| !matches!(jumps.kind, JumpKind::Contract | JumpKind::Sealed("a `scope(failure)`")))
+                .filter(|jumps| {
+                    !matches!(jumps.kind, JumpKind::Contract | JumpKind::Sealed(super::jump::FAILURE_GUARD))
+                })
                 .find_map(Jumps::sealed_by)
         {
             fail!(self, span, "misplaced-scope-guard", "only `scope(exit)` can stand in {region}");

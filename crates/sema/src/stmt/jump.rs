@@ -7,6 +7,9 @@ use crate::prelude::*;
 
 pub(super) const COMPILE_TIME_BRANCH: &str = "an `if (__ctfe)` block";
 
+/// Only `return` cannot leave it. Any other jump ends the exception.
+pub(super) const FAILURE_GUARD: &str = "a `scope(failure)`";
+
 /// A label, and the function that it is in.
 pub(crate) type Target = (&'static BodyState, Label);
 
@@ -125,6 +128,7 @@ impl Sema {
         let mut found = None;
         for jumps in Jumps::around(scope) {
             match jumps.kind {
+                JumpKind::Sealed(FAILURE_GUARD) => {}
                 JumpKind::Sealed(what) => fail!(self, span, "jump-out-of-region", "`{keyword}` cannot leave {what}"),
                 JumpKind::Labeled(name) if label == Some(name) => match found {
                     Some(target) => return Ok(self.jump_to(scope, span, target)),
@@ -230,7 +234,7 @@ impl Sema {
         let only_around = |one: Scope, other: Scope| {
             Jumps::around(one).take_while(move |&jumps| !Jumps::around(other).any(|shared| std::ptr::eq(shared, jumps)))
         };
-        if let Some(what) = only_around(from, to).find_map(Jumps::sealed_by) {
+        if let Some(what) = only_around(from, to).filter_map(Jumps::sealed_by).find(|&what| what != FAILURE_GUARD) {
             fail!(self, span, "jump-out-of-region", "`goto` cannot leave {what}");
         }
         for jumps in only_around(to, from) {

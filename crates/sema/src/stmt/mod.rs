@@ -125,7 +125,8 @@ impl Sema {
             Syntax::Pragma(pragma, inner) => return self.check_pragma_stmt(scope, pragma, inner, out),
             Syntax::Mixin(arguments) => {
                 let source = self.mixin_source(scope, span, arguments)?;
-                let stmts = self.parser.parse_stmts(source).map_err(|error| self.report_now(error))?;
+                let parsed = self.parser.parse_stmts(source);
+                let stmts = self.accept_parsed(scope, parsed)?;
                 return self.check_stmts(scope, stmts, out);
             }
             Syntax::Asm(syntax) => self.check_asm(scope, span, syntax),

@@ -247,6 +247,12 @@ impl Sema {
         let scope = state.arguments.enter_members(self.m, instance.into());
         state.scope.set(Some(scope));
         self.declare_members(scope, template.origin.attrs.for_instance(self.m), template.syntax.members);
+        if template.origin.attrs.rest.pragmas.iter().any(|pragma| pragma.name.as_str() == "LDC_inline_ir")
+            && let Some(&Entity::Sequence(operands)) = instance.arguments.last()
+            && operands.iter().any(|operand| operand.as_type().is_none())
+        {
+            fail!(self, state.site, "bad-pragma", "after its text, inline IR takes only types");
+        }
         if template.syntax.form == ast::TemplateForm::Short {
             let is_function_or_value = !matches!(template.syntax.members[0].kind, ast::DeclKind::Aggregate(_));
             state.is_adopted.set(

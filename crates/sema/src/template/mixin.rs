@@ -50,12 +50,19 @@ impl Sema {
         let members = arguments.enter_mixin(self.m, mixin);
         self.instance_state(mixin).scope.set(Some(members));
         self.enter(scope, mixin.into());
+        let mark = self.log.mark();
         self.declare_members(members, attrs, template_syntax.members);
         home.table.borrow_mut().extra().mixins.push(mixin.into());
         if home.parent().is_none() {
             self.module_state(scope.module).imported_names.borrow_mut().clear();
         }
-        self.nested(span, |sema| sema.expand_all(members))?;
+
+        let expanded = self.nested(span, |sema| sema.expand_all(members));
+        if self.log.mark() > mark && scope.body().is_some() && !self.is_speculating() {
+            // In a function, nothing else would report the mistakes of its other members.
+            let _ = self.define_items(scope, &self.items_of(members), &mut Vec::new());
+        }
+        expanded?;
         Ok(mixin)
     }
 

@@ -258,6 +258,35 @@ impl Sema {
         Ok(Some(instance))
     }
 
+    /// As [`Self::instantiate_explicitly`], for an instance that the source names and does not call.
+    pub(crate) fn instantiate_uncalled(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        symbol: Symbol,
+        arguments: &[Entity],
+    ) -> Checked<Entity> {
+        let entity = self.instantiate_explicitly(scope, span, symbol, arguments)?;
+        if let Entity::Symbol(Symbol::Func(func)) = entity
+            && self.instance_of(entity).is_some()
+            && func.name != self.names.op_dispatch
+            && let Some(param) = self.func_state(func).syntax.and_then(|syntax| {
+                syntax.signature.params.iter().find(|param| param.attrs.storage.contains(ast::StorageClasses::AUTO))
+            })
+            && !self.declared_signature(func)?.params.is_empty()
+        {
+            return Err(self.report_lazily(move || {
+                martite_diagnostics::Diagnostic::error(
+                    span,
+                    "cannot-infer",
+                    format!("only a call of `{}` can say how its parameters are passed", func.name),
+                )
+                .with_note(param.span, "this one is `auto`")
+            }));
+        }
+        Ok(entity)
+    }
+
     /// `symbol!(arguments)` with no call to help.
     pub(crate) fn instantiate_explicitly(
         &mut self,

@@ -25,7 +25,18 @@ impl Sema {
         let named = self.match_is(inner, syntax, &mut bound)?;
         if let Some(named) = named {
             let name = syntax.name.filter(|_| declares || scope.is(ScopeFlags::COMPILE_TIME));
-            name.map(|name| (name, named)).into_iter().chain(bound).for_each(|(name, entity)| scope.bind(name, entity));
+            let is_checked = declares
+                && matches!(scope.kind, ScopeKind::Local)
+                && scope.body().is_some()
+                && !scope.module.is_runtime.get();
+            bound.insert_many(0, name.map(|name| (name, named)));
+            let is_taken = |name: &Name| {
+                scope.table.borrow().get(self.m, *name).or_else(|| self.imported_package(scope, *name)).is_some()
+            };
+            if let Some(name) = bound.iter().map(|binding| binding.0).find(|name| is_checked && is_taken(name)) {
+                fail!(self, span, "duplicate-declaration", "`is` declares `{name}`, which this scope has already");
+            }
+            bound.into_iter().for_each(|(name, entity)| scope.bind(name, entity));
         }
         Ok(self.bool_expr(span, named.is_some()))
     }

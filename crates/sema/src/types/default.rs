@@ -229,6 +229,19 @@ impl Sema {
         }
     }
 
+    /// A variable with no initialiser gets the context of every struct in it, however deep.
+    pub(crate) fn check_contexts_in_reach(&mut self, scope: Scope, span: Span, ty: Type) -> Checked<()> {
+        if let Some(aggregate) = ty.as_struct()
+            && self.needs_context(ty)?
+        {
+            self.context_value(scope, span, aggregate)?;
+            for field in self.fields(aggregate)? {
+                self.check_contexts_in_reach(scope, span, field.ty())?;
+            }
+        }
+        Ok(())
+    }
+
     /// The value of a variable that has no initialiser.
     pub(crate) fn default_construct(&mut self, scope: Scope, span: Span, ty: Type) -> Checked<Expr> {
         if self.special_of(ty)?.is_some_and(|special| special.disables_default_construction) {

@@ -29,6 +29,20 @@ impl Sema {
                             mangle::qualified_name(self, name.into())?
                         }
                     },
+                    Entity::Symbol(Symbol::Func(func))
+                        if scope.function == Some(func)
+                            && self.is_unfinished(func)
+                            && !func.signature().attributes.contains(Storage::INFERABLE)
+                            && !scope.module.is_runtime.get() =>
+                    {
+                        fail!(
+                            self,
+                            span,
+                            "circular-reference",
+                            "the mangled name of `{}` depends on its body, which asks for it",
+                            func.name
+                        )
+                    }
                     // A function literal stands for its value.
                     Entity::Symbol(Symbol::Func(func)) if func.kind == FuncKind::Literal => {
                         let ty = self.to_value(scope, span, operand)?.ty;

@@ -20,6 +20,8 @@ pub struct Module {
 /// `deprecated module a.b;`.
 #[derive(Clone, Copy, Debug)]
 pub struct ModuleHeader {
+    /// The year after the name.
+    pub edition: u64,
     pub span: Span,
     pub attrs: Attributes,
     pub path: &'static [Name],

@@ -189,3 +189,11 @@ pub struct AsmOperand {
     pub constraint: &'static Expr,
     pub value: &'static Expr,
 }
+
+impl Binding {
+    pub const IDLE_AUTO: &str = "this variable has a type, so `auto` means nothing";
+
+    pub fn has_idle_auto(&self) -> bool {
+        self.ty.is_some() && self.storage.contains(StorageClasses::AUTO) && !self.storage.contains(StorageClasses::REF)
+    }
+}

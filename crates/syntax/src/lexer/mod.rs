@@ -75,6 +75,10 @@ impl<'a> Lexer<'a> {
         (self.at, self.string_depth) = ((offset - self.source.start) as usize, 0);
     }
 
+    pub fn text_before(&self, offset: u32) -> &'static str {
+        self.text_of(Span::new(self.source.start, offset))
+    }
+
     pub fn text_of(&self, span: Span) -> &'static str {
         let range = (span.start - self.source.start) as usize..(span.end - self.source.start) as usize;
         self.text.get(range).unwrap_or_default()

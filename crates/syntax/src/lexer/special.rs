@@ -46,7 +46,7 @@ impl Lexer<'_> {
         }
         let malformed = |lexer: &Self| {
             lexer.fail(
-                start,
+                if lexer.text[start..lexer.at].contains('\n') { lexer.at } else { start },
                 "bad-line-directive",
                 "expected `#line number` or `#line number \"file\"` and a line break",
             )

@@ -126,6 +126,7 @@ impl Lexer<'_> {
         while depth > 0 {
             match (self.scan()?.kind, &mut parts) {
                 (Tok::End, _) => return self.unterminated_string(start),
+                (Tok::Hash, _) => self.refuse_directive(),
                 (Tok::Dollar, Some(parts)) if self.peek(0) == b'(' => {
                     self.at -= 1;
                     self.scan_interpolation(self.verbatim(run, self.at), parts)?;
@@ -199,7 +200,8 @@ impl Lexer<'_> {
     fn scan_heredoc(&mut self, start: usize) -> Parsed<&'static [u8]> {
         let delimiter = self.take_word();
         if !self.eat_line_ending() {
-            return self.fail(start, "bad-delimiter", format!("expected a line break directly after `{delimiter}`"));
+            let message = format!("expected a line break directly after `{delimiter}`");
+            self.errors.push(martite_diagnostics::Diagnostic::error(self.span_from(start), "bad-delimiter", message));
         }
         let first = self.at;
         loop {
@@ -212,6 +214,23 @@ impl Lexer<'_> {
                 return self.unterminated_string(start);
             }
         }
+    }
+
+    /// After a `#` in a token string.
+    fn refuse_directive(&mut self) {
+        let start = self.at;
+        while matches!(self.peek(0), b' ' | b'\t') {
+            self.at += 1;
+        }
+        if self.take_word() == "if" {
+            let message = "`#if` is not made of D's tokens, so it needs another kind of string";
+            self.errors.push(martite_diagnostics::Diagnostic::error(
+                self.span_from(start - 1),
+                "stray-character",
+                message,
+            ));
+        }
+        self.at = start;
     }
 
     fn eat_line_ending(&mut self) -> bool {

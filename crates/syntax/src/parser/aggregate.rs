@@ -50,7 +50,13 @@ impl Cursor<'_> {
         self.advance();
         let name = self.eat_name();
         let span = self.span_from(start);
-        let base = self.after(Tok::Colon, Self::parse_type_ref)?;
+        let base = self.after(Tok::Colon, |p| {
+            // The checker refuses these, and can go on to the next declaration.
+            if matches!(p.kind(), Tok::This | Tok::Super) && p.peek(1) == Tok::LeftBrace {
+                p.token.kind = Tok::Identifier;
+            }
+            p.parse_type_ref()
+        })?;
         let members = if name.is_some() && self.eat(Tok::Semicolon) {
             None
         } else {

@@ -18,6 +18,7 @@ pub(super) struct Cursor<'a> {
     pub bodies: Bodies,
     pub token: Token,
     pub warnings: Vec<Diagnostic>,
+    pub edition: u64,
     /// Whether a condition around the position, with no braces between, could still get an `else`.
     pub awaits_else: bool,
     /// The tokens after the current one that lookahead has asked for, from `next` on.
@@ -37,6 +38,7 @@ impl<'a> Cursor<'a> {
             bodies,
             token,
             warnings: Vec::new(),
+            edition: crate::BASE_EDITION,
             awaits_else: false,
             ahead,
             next: 0,

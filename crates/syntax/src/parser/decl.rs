@@ -32,12 +32,36 @@ impl Cursor<'_> {
             let start = self.start();
             self.expect(Tok::Module)?;
             let path = self.parse_path()?;
-            header = Some(ModuleHeader { span: self.span_from(start), attrs, path });
+            let span = self.span_from(start);
+            let attrs = self.parse_edition(attrs);
+            header = Some(ModuleHeader { span, edition: self.edition, attrs, path });
             self.expect(Tok::Semicolon)?;
         }
         let decls = self.parse_decls()?;
         let warnings = std::mem::take(&mut self.warnings).leak();
         Ok(self.alloc(Module { span, header, warnings, decls }))
+    }
+
+    /// The year after a module's name, or the attribute that stands for the latest. Gives the other attributes.
+    fn parse_edition(&mut self, attrs: Attributes) -> Attributes {
+        use crate::{BASE_EDITION, LATEST_EDITION};
+        let (latest, others): (List<Attribute>, List<Attribute>) =
+            attrs.list.iter().copied().partition(|it| self.lexer.text_of(it.span) == "@__edition_latest_do_not_use");
+        if !latest.is_empty() {
+            self.edition = LATEST_EDITION;
+        }
+        if self.at(Tok::Literal) {
+            match self.lexer.literals[self.token.literal as usize] {
+                crate::ast::ExprKind::Integer(year @ BASE_EDITION..=LATEST_EDITION, _) => self.edition = year,
+                _ => self.complain(
+                    self.token.span,
+                    "unknown-edition",
+                    format!("the editions run from {BASE_EDITION} to {LATEST_EDITION}"),
+                ),
+            }
+            self.advance();
+        }
+        Attributes { list: self.alloc_slice(&others), ..attrs }
     }
 
     /// Declarations up to a `}` or the end of the text.
@@ -52,8 +76,8 @@ impl Cursor<'_> {
         let mut decls = List::new();
         while !matches!(self.kind(), Tok::RightBrace | Tok::End) {
             let start = self.start();
-            self.awaits_else = false;
             self.parse_decl(&mut decls).or_else(|error| self.recover(start, error))?;
+            self.awaits_else = false;
         }
         Ok(self.alloc_slice(&decls))
     }
@@ -78,7 +102,7 @@ impl Cursor<'_> {
             Tok::LeftBrace => self.parse_braced_decls(),
             Tok::Colon => {
                 self.advance();
-                self.parse_rest_of_decls()
+                self.parse_decls()
             }
             Tok::Semicolon => self.expected("a declaration"),
             _ => self.parse_one_decl(),
@@ -110,7 +134,11 @@ impl Cursor<'_> {
         let kind = match self.kind() {
             Tok::Semicolon if attrs.is_empty() => return self.expect(Tok::Semicolon),
             Tok::Semicolon if has_pragma(*attrs) => self.expect(Tok::Semicolon).map(|()| DeclKind::Block(&[]))?,
-            Tok::LeftBrace | Tok::Colon if !attrs.is_empty() => DeclKind::Block(self.parse_covered_decls()?),
+            Tok::LeftBrace if !attrs.is_empty() => DeclKind::Block(self.parse_braced_decls()?),
+            Tok::Colon if !attrs.is_empty() => {
+                self.advance();
+                DeclKind::Block(self.parse_rest_of_decls()?)
+            }
             Tok::Import => return self.parse_imports(kinds),
             Tok::Alias => return self.parse_aliases(storage, kinds),
             Tok::Struct => self.parse_aggregate(AggregateKind::Struct, storage)?,
@@ -381,9 +409,25 @@ impl Cursor<'_> {
                 if matches!(p.kind(), Tok::Unittest | Tok::Assert) {
                     p.token.kind = Tok::Identifier;
                 }
-                p.expect_name().map(Condition::Version)
+                p.parse_condition_name().map(Condition::Version)
             }),
-            _ => self.at(Tok::LeftParen).then(|| self.in_parens(Self::expect_name)).transpose().map(Condition::Debug),
+            _ => self
+                .at(Tok::LeftParen)
+                .then(|| self.in_parens(Self::parse_condition_name))
+                .transpose()
+                .map(Condition::Debug),
         }
+    }
+
+    /// A keyword or a number in its place leaves what the condition covers readable.
+    fn parse_condition_name(&mut self) -> Parsed<crate::Name> {
+        self.expect_name().or_else(|error| {
+            if self.peek(1) != Tok::RightParen {
+                return Err(error);
+            }
+            self.record(*error);
+            self.advance();
+            Ok(self.intern("none"))
+        })
     }
 }

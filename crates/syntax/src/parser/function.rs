@@ -209,8 +209,11 @@ impl Cursor<'_> {
 
     /// Takes `do`, or its older spelling `body`.
     fn eat_do(&mut self) -> bool {
-        self.eat(Tok::Do)
-            || self.identifier_text() == Some("body") && self.peek(1) == Tok::LeftBrace && self.eat(Tok::Identifier)
+        let is_body = self.identifier_text() == Some("body") && self.peek(1) == Tok::LeftBrace;
+        if is_body && self.edition >= crate::REVISED_EDITION {
+            self.complain(self.token.span, "removed-in-edition", "this edition has `do` in place of `body`");
+        }
+        self.eat(if is_body { Tok::Identifier } else { Tok::Do })
     }
 
     fn parse_contracts(&mut self) -> Parsed<&'static [Contract]> {

@@ -52,6 +52,8 @@ pub struct Parser {
     arena: &'static Bump,
     words: Words,
     tokens: Vec<Token>,
+    /// Those of the last text that was not a whole module.
+    pub warnings: Vec<Diagnostic>,
     focus: &'static martite_diagnostics::Focus,
 }
 
@@ -63,6 +65,7 @@ impl Parser {
             arena: Box::leak(Box::default()),
             words: Words::new(interner),
             tokens: Vec::new(),
+            warnings: Vec::new(),
             focus: sources.focuses.own(),
         }
     }
@@ -122,6 +125,7 @@ impl Parser {
         });
         self.focus.set(outer_focus);
         let tree = result.map_err(|error| cursor.record(*error));
+        self.warnings = std::mem::take(&mut cursor.warnings);
         let mut errors = std::mem::take(&mut cursor.lexer.errors);
         errors.sort_by_key(|error| error.span.start);
         errors.dedup_by_key(|error| error.span.start);

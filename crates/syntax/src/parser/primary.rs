@@ -125,7 +125,9 @@ impl Cursor<'_> {
         let qualifiers = self.parse_qualifiers()?;
         let ty = self.parse_basic_type()?;
         let ty = self.parse_type_suffixes(ty)?;
-        if !matches!(self.kind(), Tok::Dot | Tok::LeftParen) {
+        // The checker explains how types are compared.
+        let is_compared = self.at(Tok::Equal) || self.lexer.text_before(start).trim_end().ends_with("==");
+        if !matches!(self.kind(), Tok::Dot | Tok::LeftParen) && !is_compared {
             return self.expected(&format!("`.` or `(` after the type `{ty}`"));
         }
         if !qualifiers.is_empty() && self.at(Tok::Dot) {

@@ -21,13 +21,13 @@ fn starts_declaration(kind: Tok) -> bool {
 impl Cursor<'_> {
     /// Statements up to a `}` or the end of the text.
     pub fn parse_stmts(&mut self) -> Parsed<&'static [Stmt]> {
-        self.parse_stmts_until(|kind| matches!(kind, Tok::RightBrace | Tok::End))
+        self.parse_stmts_until(|kind, _| matches!(kind, Tok::RightBrace | Tok::End))
     }
 
-    fn parse_stmts_until(&mut self, is_end: fn(Tok) -> bool) -> Parsed<&'static [Stmt]> {
+    fn parse_stmts_until(&mut self, is_end: fn(Tok, &[Stmt]) -> bool) -> Parsed<&'static [Stmt]> {
         let mut stmts = List::new();
         let outer = std::mem::take(&mut self.awaits_else);
-        while !is_end(self.kind()) {
+        while !is_end(self.kind(), &stmts) {
             let start = self.start();
             self.parse_stmt().map(|stmt| stmts.push(stmt)).or_else(|error| self.recover(start, error))?;
         }
@@ -203,9 +203,7 @@ impl Cursor<'_> {
         let is_lone_name =
             self.at(Tok::Identifier) && matches!(self.peek(1), Tok::Comma | Tok::Semicolon | Tok::Assign);
         let ty = if is_lone_name { None } else { Some(self.parse_type_ref()?) };
-        if ty.is_some() && storage.contains(StorageClasses::AUTO) && !storage.contains(StorageClasses::REF) {
-            self.complain(self.token.span, "misplaced-attribute", "this variable has a type, so `auto` means nothing");
-        }
+
         Ok(Binding { span: self.token.span, storage, ty, name: self.expect_name()? })
     }
 
@@ -237,6 +235,9 @@ impl Cursor<'_> {
         self.advance();
         self.in_parens(|p| {
             let variables = p.separated(Tok::Comma, Self::parse_binding)?;
+            for idle in variables.iter().filter(|variable| variable.has_idle_auto()) {
+                p.complain(idle.span, "misplaced-attribute", Binding::IDLE_AUTO);
+            }
             p.expect(Tok::Semicolon)?;
             let aggregate = p.parse_expr_ref()?;
             let upper = p.after(Tok::DotDot, Self::parse_expr_ref)?;
@@ -360,6 +361,8 @@ impl Cursor<'_> {
 }
 
 /// `else` ends a case that is itself the branch of a `static if`.
-fn ends_case(kind: Tok) -> bool {
+/// A condition after its `break` can only hold further cases.
+fn ends_case(kind: Tok, so_far: &[Stmt]) -> bool {
     matches!(kind, Tok::Case | Tok::Default | Tok::RightBrace | Tok::Else | Tok::End)
+        || matches!(kind, Tok::Debug | Tok::Version) && matches!(so_far, [.., Stmt { kind: StmtKind::Break(_), .. }])
 }

@@ -103,6 +103,9 @@ impl Sema {
 
 impl Tracker<'_> {
     pub fn call(&mut self, call: &Call) {
+        if self.watch.is_some() {
+            return;
+        }
         let (func, signature) = (callee_of(call), call.signature());
         let receiver =
             receiving_slot(signature, func).and_then(|slot| arguments_of(call).find(|argument| argument.0 == slot));

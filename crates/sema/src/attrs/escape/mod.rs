@@ -37,8 +37,17 @@ fn returns_address(escape: Storage) -> bool {
 }
 
 impl Sema {
+    /// Whether `scope` is inferred, which any module that is held to it needs of all the others.
     pub(crate) fn checks_scope(&self) -> bool {
+        self.has_dip1000() || self.modules.has_revised_root
+    }
+
+    pub(crate) fn has_dip1000(&self) -> bool {
         self.m.options.previews.contains(Previews::DIP1000)
+    }
+
+    pub(crate) fn enforces_scope(&self, module: Module) -> bool {
+        self.has_dip1000() || self.is_revised(module)
     }
 
     /// Whether the function is written as part of the one around it: a `foreach` body or a `lazy` argument.
@@ -60,6 +69,18 @@ impl Sema {
             let (escapes, ownership) = (Tracker::new(sema, func).run(body), sema.check_ownership(func, body));
             ownership.and(escapes).map(|escapes| Some(sema.m.alloc(escapes)))
         })
+    }
+
+    /// An `opApply` that hands its body a `scope` pointer relies on that, with or without `-preview=dip1000`.
+    pub(crate) fn check_lent_variables(&mut self, func: Func, body: &Body) -> Checked<()> {
+        for &var in body.params.iter().filter(|var| var.has(Storage::SCOPE) && !var.is_reference()) {
+            if let Some(escape) = Tracker::new(self, func).find_escape(body.statement, var) {
+                let text = format!("`opApply` only lends `{}` to this body, as `scope`", var.name);
+                let error = martite_diagnostics::Diagnostic::error(var.span, "escaping-reference", text);
+                return Err(self.report_now(error.with_note(escape, "but it is kept here")));
+            }
+        }
+        Ok(())
     }
 
     /// For a body with errors, which is walked only to report more.

@@ -50,6 +50,13 @@ pub(super) struct Tracker<'a> {
     blamed: SmallVec<[Option<Var>; 2]>,
     outcome: Checked<()>,
     is_silent: bool,
+    pub watch: Option<Watch>,
+}
+
+/// The one variable that a walk is about. Such a walk reports nothing, and trusts every callee.
+pub(super) struct Watch {
+    var: Var,
+    escape: Option<Span>,
 }
 
 impl<'a> Tracker<'a> {
@@ -72,6 +79,7 @@ impl<'a> Tracker<'a> {
             blamed,
             outcome,
             is_silent: false,
+            watch: None,
             tracks_all: false,
         }
     }
@@ -97,6 +105,13 @@ impl<'a> Tracker<'a> {
         (self.is_silent, self.blamed) = (false, SmallVec::new());
         self.expr(expr);
         self.outcome
+    }
+
+    /// Where the body of a `foreach` itself keeps what `var` points to.
+    pub fn find_escape(mut self, body: Stmt, var: Var) -> Option<Span> {
+        (self.is_full, self.watch) = (true, Some(Watch { var, escape: None }));
+        self.stmt(body, false);
+        self.watch?.escape
     }
 
     fn recall_declarations(&mut self, expr: Expr) {
@@ -384,7 +399,11 @@ impl<'a> Tracker<'a> {
     fn report(&mut self, span: Span, breach: Breach, var: Option<Var>, text: impl Fn() -> String + 'static) {
         let (func, host) = (self.func, self.host);
         let is_trusted = Symbol::from(func).module().is_runtime.get() && breach != Breach::Scope;
-        if breach == Breach::Scope && !self.is_full
+        if let Some(watch) = &mut self.watch {
+            watch.escape = watch.escape.or((var == Some(watch.var)).then_some(span));
+            return;
+        }
+        if breach == Breach::Scope && !(self.is_full && self.sema.enforces_scope(Symbol::from(func).module()))
             || is_trusted
             || self.is_silent
             || self.sema.func_state(func).generated.is_some()

@@ -213,7 +213,7 @@ impl Sema {
                 |sema, target, value| sema.assign(scope, span, target, value),
             )?;
             if forwarded.is_some() {
-                return Ok(forwarded);
+                return self.check_forwarded_assignment(scope, span, target).map(|()| forwarded);
             }
             if let Some(name) = target.ty.aggregate().map(|own| self.alias_this_name(own)).transpose()?.flatten()
                 && let Some(setter) = self

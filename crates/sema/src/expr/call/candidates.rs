@@ -324,13 +324,11 @@ impl Sema {
         callable: Callable,
         arguments: Arguments<'_>,
     ) -> Reported {
-        let call = TemplateCall {
-            scope,
-            span,
-            explicit: callable.explicit.unwrap_or_default(),
-            this: callable.this(),
-            arguments,
-        };
+        let this = callable.this().or_else(|| {
+            (!self.is_speculating())
+                .then(|| self.attempt(|sema| sema.implicit_this(scope, span, callable.symbol)))??
+        });
+        let call = TemplateCall { scope, span, explicit: callable.explicit.unwrap_or_default(), this, arguments };
         let notes = self.refusals(callable.symbol, call);
         let (values, name) = (arguments.values.to_vec(), callable.symbol.name);
         self.report_lazily(move || {

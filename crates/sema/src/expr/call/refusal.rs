@@ -86,6 +86,15 @@ impl Sema {
             }
         } else if notes.is_empty() {
             notes.push((template.span, "the parameters of this template cannot be deduced from them".into()));
+            let (sources, params) = (self.m.sources, self.template_state(template).syntax.params);
+            let is_misspelt = |error: &Diagnostic| {
+                error.name == "undefined-name"
+                    && function.signature.params.iter().any(|param| param.ty.is_some_and(|ty| ty.span == error.span))
+                    && params.iter().all(|param| param.name.as_str() != sources.text(error.span))
+            };
+            let cause =
+                self.errors_of(|sema| sema.deduce_function(template, function, call)).into_iter().find(is_misspelt);
+            notes.extend(cause.map(|error| (error.span, format!("and {}", error.message))));
         }
         notes
     }

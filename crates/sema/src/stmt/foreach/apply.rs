@@ -22,6 +22,18 @@ pub(super) fn plain_signature(params: &'static [Param], result: Type) -> Signatu
     }
 }
 
+/// Whether two `opApply`s that take a body of `count` variables are alike but for that.
+fn differ_only_in_ref(one: &Signature, other: &Signature, count: usize) -> bool {
+    let variables =
+        |apply: &Signature| Some(apply.params.first()?.ty.signature()?.params).filter(|it| it.len() == count);
+    variables(one).zip(variables(other)).is_some_and(|(own, theirs)| {
+        let pairs = || own.iter().zip(theirs);
+        one.this == other.this
+            && pairs().all(|(own, theirs)| own.ty == theirs.ty)
+            && pairs().any(|(own, theirs)| own.is_reference() != theirs.is_reference())
+    })
+}
+
 impl Sema {
     pub(super) fn loop_by_call(&mut self, head: Head, callee: Operand, body: CheckBody) -> Checked<Stmt> {
         if head.is_reverse && matches!(callee, Operand::Value(_)) {
@@ -83,6 +95,18 @@ impl Sema {
             _ => signatures.extend(self.operand_type(head.scope, head.span, callee)?.signature()),
         }
         let this = callee.callable().and_then(|callable| callable.this()).map(|this| this.ty.qualifiers);
+        if !head.scope.module.is_runtime.get()
+            && signatures.iter().enumerate().any(|(index, own)| {
+                signatures[..index].iter().any(|other| differ_only_in_ref(own, other, written.len()))
+            })
+        {
+            fail!(
+                self,
+                head.span,
+                "ambiguous-call",
+                "two overloads fit this `foreach`, and differ only in which variables are `ref`"
+            );
+        }
         let candidates = signatures.into_iter().filter_map(|signature: &Signature| {
             let params = signature.params.first()?.ty.signature()?.params;
             let receiver = this.map_or(Match::Exact, |this| {
@@ -194,7 +218,8 @@ impl Sema {
         let delegate = self.function_value(scope, span, func)?;
         let code = call(self, delegate)?;
         // Where `scope` is checked, an `opApply` must promise not to keep the body.
-        if !self.checks_scope() || !matches!(code.kind, ExprKind::Call(call) if call.signature().linkage != Linkage::C)
+        if !self.enforces_scope(scope.module)
+            || !matches!(code.kind, ExprKind::Call(call) if call.signature().linkage != Linkage::C)
         {
             self.mark_scoped(delegate);
         }
@@ -248,7 +273,12 @@ impl Sema {
         let mut out =
             vec![self.block(span, &stmts), self.m.stmt(span, StmtKind::Label(next)), self.m.stmt(span, go_on)];
         self.resolve_labels(inner, &mut out)?;
-        self.define_body(func, state.plain_body(self.m.slice(&vars), self.block(span, &out)));
+        let body = state.plain_body(self.m.slice(&vars), self.block(span, &out));
+        let is_safe = self.is_written_with(outer.host().func, ast::StorageClasses::SAFE);
+        if is_safe && !self.enforces_scope(scope.module) && !scope.module.is_runtime.get() {
+            self.check_lent_variables(func, &body)?;
+        }
+        self.define_body(func, body);
         Ok(func)
     }
 

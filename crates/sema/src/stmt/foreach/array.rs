@@ -46,7 +46,7 @@ impl Sema {
             self.m.expr(span, self.m.slice_of(element), ExprKind::Slice(place, None))
         } else {
             // The address of an element may be kept, unless `scope` is checked.
-            if !is_ref(value) || self.checks_scope() {
+            if !is_ref(value) || self.has_dip1000() {
                 self.mark_scoped(array);
             }
             array

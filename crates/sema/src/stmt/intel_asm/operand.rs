@@ -342,6 +342,7 @@ impl Sema {
                 let address = self.m.expr(span, self.m.pointer_to(value.ty), ExprKind::AddressOf(value));
                 Ok(Term::at(Anchor::Variable(self.hold(scope, address, Storage::empty(), &mut draft.setup))))
             }
+            _ if value.ty.is_void() => fail!(self, span, "bad-asm", "`{value}` cannot be an operand"),
             _ if value.is_lvalue() => Ok(Term::at(Anchor::Variable(value))),
             _ => self.evaluate(value).and_then(|value| self.constant_term(value)),
         }
