@@ -38,6 +38,7 @@ c_api! {
     fn LLVMContextDispose(Handle);
     fn LLVMContextSetDiscardValueNames(Handle, c_int);
     fn LLVMContextSetDiagnosticHandler(Handle, extern "C" fn(Handle, *mut c_void), *mut c_void);
+    fn LLVMInstallFatalErrorHandler(extern "C" fn(Text));
     fn LLVMGetDiagInfoDescription(Handle) -> Message;
     fn LLVMGetDiagInfoSeverity(Handle) -> c_int;
     fn LLVMCreateMemoryBufferWithMemoryRange(Text, usize, Text, c_int) -> Handle;

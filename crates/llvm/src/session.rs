@@ -99,6 +99,7 @@ impl Llvm {
             let (oldest, newest) = SUPPORTED_VERSIONS.into_inner();
             return Err(format!("{} is LLVM {major}, but {oldest} to {newest} is needed", path.display()));
         }
+        unsafe { (api.LLVMInstallFatalErrorHandler)(on_fatal_error) };
         Ok(Llvm { api })
     }
 
@@ -276,4 +277,13 @@ fn placed(ir: &str, message: &str) -> Option<String> {
     let (line, rest) = message.strip_prefix("ir:")?.split_once(':')?;
     let place = ir.lines().take(line.parse().ok()?).filter_map(|line| line.strip_prefix(PLACE_COMMENT)).last()?;
     Some(format!("{place}: LLVM refuses this inline IR: {}", rest.split_once("error: ")?.1.lines().next()?))
+}
+
+/// LLVM would abort. It gives up so on wrong inline assembly, or an intrinsic that the target lacks, and does that
+/// before any file is written.
+extern "C" fn on_fatal_error(reason: *const std::ffi::c_char) {
+    let reason = unsafe { CStr::from_ptr(reason) }.to_string_lossy();
+    martite_diagnostics::tell!("Error: LLVM cannot generate code for this program: {}", reason.trim_end());
+    // SAFETY: it has no preconditions, and runs none of LLVM's destructors under the other threads.
+    unsafe { libc::_exit(1) }
 }

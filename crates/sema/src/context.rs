@@ -24,6 +24,8 @@ pub struct Sema {
     /// What each list of strings in an `extern (C++, …)` comes to for a declaration.
     pub(crate) namespace_names:
         FxHashMap<(Symbol, *const martite_syntax::ast::Expr), &'static crate::facet::Facet<&'static [Name]>>,
+    /// The keys of the default arguments that are being checked.
+    pub(crate) open_defaults: Vec<u32>,
     pub(crate) dynamic_variables: FxHashMap<Var, &'static crate::startup::Dynamic>,
     /// Indexed by the keys in [`Param`].
     pub(crate) parameter_origins: Vec<ParameterOrigin>,
@@ -98,6 +100,7 @@ impl Sema {
             instances: Instances::default(),
             c: Default::default(),
             namespace_names: FxHashMap::default(),
+            open_defaults: Vec::new(),
             dynamic_variables: FxHashMap::default(),
             parameter_origins: Vec::new(),
             debug_statements: FxHashSet::default(),

@@ -46,6 +46,8 @@ pub(crate) struct Needs {
     items: &'static [Need],
     owner: Symbol,
     state: Cell<Verified>,
+    /// Without it, an error at the end of a chain of instances would be found anew by every way to it.
+    failure: Cell<Option<&'static Failure>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -153,13 +155,10 @@ impl Sema {
     }
 
     fn start_facet(&mut self, symbol: Symbol) -> Checked<Start> {
+        self.within_limits()?;
         if self.log.depth > MAX_DEPTH {
-            fail!(
-                self,
-                symbol.span,
-                "nested-too-deeply",
-                "declarations depend on one another more than {MAX_DEPTH} deep"
-            );
+            return Err(self
+                .exceed_limit(symbol.span, format!("declarations depend on one another more than {MAX_DEPTH} deep")));
         }
         self.log.depth += 1;
         self.log.running.push(symbol);
@@ -205,7 +204,7 @@ impl Sema {
         let items = self.m.slice(&items);
         // What was needed in earnest answers for its own errors, so no speculation has to look into it.
         let state = if self.is_speculating() { Verified::No } else { Verified::Speculatively };
-        Some(self.m.alloc(Needs { items, owner, state: Cell::new(state) }))
+        Some(self.m.alloc(Needs { items, owner, state: Cell::new(state), failure: Cell::new(None) }))
     }
 
     #[inline]
@@ -291,6 +290,9 @@ impl Sema {
         if before >= level {
             return Ok(());
         }
+        if let Some(failure) = needs.failure.get().filter(|_| level == Verified::InEarnest) {
+            return Err(self.log.push(Entry::Failure(failure)));
+        }
         needs.state.set(level);
         let mark = self.log.mark();
         self.log.depth += 1;
@@ -306,6 +308,9 @@ impl Sema {
         }
         needs.state.set(before);
         let failure = self.bundle_errors(mark, needs.owner);
+        if level == Verified::InEarnest {
+            needs.failure.set(Some(failure));
+        }
         Err(self.log.push(Entry::Failure(failure)))
     }
 

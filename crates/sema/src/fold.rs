@@ -192,7 +192,8 @@ impl Sema {
                 _ => return None,
             }
         }
-        Some(ExprKind::String(self.m.alloc(Text { bytes: self.m.slice(&bytes), is_committed, is_hex: false })))
+        (bytes.len() as u64 <= martite_model::LONGEST_TEXT)
+            .then(|| ExprKind::String(self.m.alloc(Text { bytes: self.m.slice(&bytes), is_committed, is_hex: false })))
     }
 }
 

@@ -11,7 +11,7 @@ use crate::prelude::*;
 /// Logs an error and gives a `Reported`. The arguments of the format are moved into a closure.
 macro_rules! error {
     ($sema:expr, $span:expr, $name:literal, $($format:tt)*) => {
-        $sema.error($span, $name, move || format!($($format)*))
+        $sema.error($span, $name, move || crate::report::shortened(format_args!($($format)*), crate::report::LONGEST_MESSAGE))
     };
 }
 
@@ -24,6 +24,24 @@ macro_rules! fail {
 
 /// How many "instantiated here" notes an error shows from each end of the chain.
 const CHAIN_ENDS: usize = 4;
+
+/// In bytes. A type can be exponentially longer than the code that makes it.
+pub(crate) const LONGEST_MESSAGE: usize = 20_000;
+const LONGEST_INSTANCE: usize = 400;
+
+/// The text, or as much of it as `limit` allows.
+pub(crate) fn shortened(text: std::fmt::Arguments<'_>, limit: usize) -> String {
+    struct Bounded(String, usize);
+    impl std::fmt::Write for Bounded {
+        fn write_str(&mut self, piece: &str) -> std::fmt::Result {
+            let room = piece.floor_char_boundary(self.1 - self.0.len());
+            self.0.push_str(&piece[..room]);
+            if room == piece.len() { Ok(()) } else { Err(std::fmt::Error) }
+        }
+    }
+    let mut out = Bounded(String::new(), limit);
+    if std::fmt::write(&mut out, text).is_ok() { out.0 } else { out.0 + "…" }
+}
 
 /// Places, each with something to say of it.
 pub(crate) type Notes = Vec<(Span, String)>;
@@ -79,7 +97,13 @@ fn with_sites(diagnostic: Diagnostic, chain: &[Site], sources: &SourceMap) -> Di
     let sites: Vec<&Site> = chain.iter().rev().filter(is_news).collect();
     let shown = sites.iter().enumerate().filter(|(index, _)| *index < CHAIN_ENDS || index + CHAIN_ENDS >= sites.len());
     shown.fold(diagnostic, |diagnostic, (_, site)| match site.instance {
-        Some(instance) => diagnostic.with_note(site.span, format!("`{}` is instantiated here", Symbol::from(instance))),
+        Some(instance) => diagnostic.with_note(
+            site.span,
+            format!(
+                "`{}` is instantiated here",
+                shortened(format_args!("{}", Symbol::from(instance)), LONGEST_INSTANCE)
+            ),
+        ),
         None => diagnostic.with_note(site.span, "it is needed here"),
     })
 }
@@ -96,6 +120,8 @@ pub(crate) struct Log {
     /// The depth at which the innermost check began that a speculation can do without.
     pub optional_depth: u32,
     errors: usize,
+    /// The limit that has been passed. Recursion that branches would pass it without end, so nothing more is checked.
+    excess: Option<&'static Failure>,
     /// Code may be checked more than once, but is warned about once.
     warned: FxHashSet<(Span, &'static str)>,
     /// Whose facets are running, outermost first.
@@ -117,6 +143,7 @@ impl Log {
             cycle_depth: u32::MAX,
             optional_depth: 0,
             errors: 0,
+            excess: None,
             warned: FxHashSet::default(),
             running: Vec::new(),
             questioned: None,
@@ -191,7 +218,20 @@ impl Sema {
 
     /// For an error with notes.
     pub(crate) fn report_lazily(&mut self, make: impl Fn() -> Diagnostic + 'static) -> Reported {
-        self.log.push(Entry::Error(Box::new(make)))
+        self.within_limits().err().unwrap_or_else(|| self.log.push(Entry::Error(Box::new(make))))
+    }
+
+    /// An error that no speculation can hide, and that ends the checking.
+    pub(crate) fn exceed_limit(&mut self, span: Span, text: String) -> Reported {
+        let make = move || Diagnostic::error(span, "nested-too-deeply", text.clone());
+        let failure = Failure { entries: vec![Entry::Error(Box::new(make))], site: None, shown: Cell::new(false) };
+        let failure = *self.log.excess.get_or_insert(self.m.alloc(failure));
+        self.log.push(Entry::Failure(failure))
+    }
+
+    #[inline]
+    pub(crate) fn within_limits(&mut self) -> Checked<()> {
+        self.log.excess.map_or(Ok(()), |excess| Err(self.log.push(Entry::Failure(excess))))
     }
 
     pub(crate) fn report_now(&mut self, diagnostic: Diagnostic) -> Reported {

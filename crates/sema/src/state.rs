@@ -201,6 +201,8 @@ pub(crate) struct TemplateState {
 pub(crate) struct InstanceState {
     /// Where it was first named.
     pub site: Span,
+    /// How many instances lead to it, each first named in the one before.
+    pub generation: u32,
     /// Binds the template's parameters.
     pub arguments: Scope,
     /// A bit for each function parameter that `auto ref` made `ref`.

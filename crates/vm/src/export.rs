@@ -145,6 +145,15 @@ impl Exporter<'_, '_> {
     }
 
     fn text(&mut self, start: Pointer, size: u64) -> Outcome<ExprKind> {
+        if size > martite_model::LONGEST_TEXT {
+            return fault(
+                "ctfe-limit",
+                format!(
+                    "a string that leaves compile-time evaluation may have at most {} bytes",
+                    martite_model::LONGEST_TEXT
+                ),
+            );
+        }
         let model = self.machine.model;
         self.machine.source(start, size)?;
         let bytes = match self.machine.state.memory.kind(start) {
@@ -161,6 +170,15 @@ impl Exporter<'_, '_> {
             return self.text(slice.start, slice.length.saturating_mul(size));
         }
         self.machine.source(slice.start, slice.length.saturating_mul(size))?;
+        if slice.length > martite_model::LONGEST_LITERAL {
+            return fault(
+                "ctfe-limit",
+                format!(
+                    "an array that leaves compile-time evaluation may have at most {} elements",
+                    martite_model::LONGEST_LITERAL
+                ),
+            );
+        }
         let element = if element.is_void() { self.machine.model.basic(Basic::Ubyte) } else { element };
         let values = (0..slice.length).map(|index| self.value(slice.start + index * size, element));
         let values = values.collect::<Outcome<Vec<_>>>()?;

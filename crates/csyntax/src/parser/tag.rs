@@ -40,7 +40,11 @@ impl Parser<'_> {
         }
         match tag.definition.set(TagDefinition { attrs, ..definition }) {
             Ok(()) => self.items.push(Item::Tag(tag)),
-            Err(_) => self.complain(span, "duplicate-declaration", format!("this {} is defined twice", keyword.text)),
+            Err(_) => {
+                self.complain(span, "duplicate-declaration", format!("this {} is defined twice", keyword.text));
+                // Its enumerators belong to nothing.
+                self.is_malformed |= kind == TagKind::Enum;
+            }
         }
         Ok(tag)
     }

@@ -107,6 +107,7 @@ impl Display for Expr {
             Unresolved((symbol, _)) => symbol.fmt(f),
             Field(base, field) => write!(f, "{}.{}", Operand(base), field.name),
             Deref(pointer) => write!(f, "*{}", Operand(pointer)),
+            Index(base, index) if let Some(position) = index.as_int() => write!(f, "{}[{position}]", Operand(base)),
             Index(base, index) | AssocIndex(base, index) | AssocSlot(&(base, index, _)) => {
                 write!(f, "{}[{index}]", Operand(base))
             }

@@ -368,3 +368,7 @@ impl Expr {
         if let ExprKind::Int(value) = self.kind { Some(value) } else { None }
     }
 }
+
+/// The most elements of an array that is made at compile time, and the most bytes of such a string.
+pub const LONGEST_LITERAL: u64 = 1 << 26;
+pub const LONGEST_TEXT: u64 = 1 << 28;

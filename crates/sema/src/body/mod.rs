@@ -18,6 +18,7 @@ pub(crate) struct BodyState {
     /// Present if the function is the body of a `foreach`.
     pub apply: Option<&'static ApplyBody>,
     pub named_labels: RefCell<Vec<NamedLabel>>,
+    pub label_positions: RefCell<FxHashMap<Name, usize>>,
     pub has_asm: Cell<bool>,
     /// Whether a statement has been left out for its errors. The rest are still looked at, for more of them.
     pub has_failed: Cell<bool>,
@@ -43,12 +44,13 @@ pub(crate) struct ApplyBody {
 impl BodyState {
     pub(crate) fn new(func: Func, apply: Option<&'static ApplyBody>) -> Self {
         let (named_labels, has_asm, has_failed, is_naked, params, labels, outcome) = Default::default();
-        let (loop_depth, is_after_label) = Default::default();
+        let (loop_depth, is_after_label, label_positions) = Default::default();
         Self {
             func,
             apply,
             loop_depth,
             is_after_label,
+            label_positions,
             named_labels,
             has_asm,
             has_failed,
@@ -114,7 +116,11 @@ impl Sema {
     fn check_written_body(&mut self, func: Func) -> Checked<Option<&'static Body>> {
         let func_state = self.func_state(func);
         let Some(block) = func_state.syntax.and_then(|syntax| syntax.body) else { return Ok(None) };
-        let block = self.parser.force(block).map_err(|error| self.report_now(error))?;
+        let shown =
+            self.module_state(func_state.origin.scope.module).syntax.get().map_or(&[][..], |syntax| syntax.errors);
+        let block = self.parser.force(block).map_err(|error| {
+            if shown.iter().any(|it| it.span.start == error.span.start) { Reported } else { self.report_now(error) }
+        })?;
         let state = self.m.alloc(BodyState::new(func, None));
         let signature = func.signature();
         let is_inferred = signature.result.kind == TypeKind::Inferred;

@@ -334,9 +334,16 @@ impl Sema {
             }
             _ => "",
         };
-        Err(self.error(expr.span, "cannot-convert", move || match from.to_string() == to.to_string() {
-            true => format!("`{expr}` of type `{}` does not convert to `{}`", from.qualified(), to.qualified()),
-            false => format!("`{expr}` of type `{from}` does not convert to `{to}`{hint}"),
+        let short = |text: std::fmt::Arguments<'_>| crate::report::shortened(text, crate::report::LONGEST_MESSAGE);
+        Err(self.error(expr.span, "cannot-convert", move || {
+            match short(format_args!("{from}")) == short(format_args!("{to}")) {
+                true => short(format_args!(
+                    "`{expr}` of type `{}` does not convert to `{}`",
+                    from.qualified(),
+                    to.qualified()
+                )),
+                false => short(format_args!("`{expr}` of type `{from}` does not convert to `{to}`{hint}")),
+            }
         }))
     }
 

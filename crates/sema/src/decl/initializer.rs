@@ -69,14 +69,16 @@ impl Sema {
         element: Type,
         ty: Type,
     ) -> Checked<Expr> {
-        const MAX_LENGTH: u64 = 1 << 28;
         let span = array.span;
+        let too_long = |sema: &mut Self| {
+            error!(sema, span, "bad-initializer", "an initialiser may stand for at most {LONGEST_LITERAL} elements")
+        };
         let mut values: Vec<Option<Expr>> = Vec::with_capacity(array.elements.len());
         let mut next = 0;
         for &(index, init) in array.elements {
             if let Some(index) = index {
                 let index = self.check_expr(scope.with(ScopeFlags::COMPILE_TIME), index)?;
-                next = self.evaluate_size(scope, index)?.min(MAX_LENGTH) as usize;
+                next = self.evaluate_size(scope, index)? as usize;
             }
             let mut given = Vec::new();
             match init {
@@ -86,8 +88,11 @@ impl Sema {
                 _ => given.push(self.check_initializer(scope, init, element)?),
             }
             for value in given {
-                if next as u64 >= ty.array_length().unwrap_or(MAX_LENGTH) {
+                if ty.array_length().is_some_and(|length| next as u64 >= length) {
                     fail!(self, init.span(), "bad-initializer", "a `{ty}` has no room for this element");
+                }
+                if next as u64 >= LONGEST_LITERAL {
+                    return Err(too_long(self));
                 }
                 values.resize(values.len().max(next + 1), None);
                 let value = if matches!(init, ast::Initializer::Expr(_)) {
@@ -108,6 +113,9 @@ impl Sema {
             if !is_complete {
                 let count = values.len();
                 fail!(self, span, "array-length-mismatch", "{count} values cannot initialise a `{ty}`");
+            }
+            if length > LONGEST_LITERAL {
+                return Err(too_long(self));
             }
             values.resize(length as usize, None);
         }

@@ -285,12 +285,17 @@ impl Sema {
     }
 
     pub(crate) fn default_argument(&mut self, caller: Scope, span: Span, param: &Param) -> Checked<Expr> {
-        let ParameterOrigin { scope, syntax, element } =
-            self.parameter_origins[param.default.expect("the parameter has a default").key as usize];
+        let &DefaultArgument { key, written, .. } = param.default.expect("the parameter has a default");
+        let ParameterOrigin { scope, element, .. } = self.parameter_origins[key as usize];
+        if self.open_defaults.contains(&key) {
+            fail!(self, written.span, "circular-reference", "this default argument needs itself");
+        }
         // Whether a default argument is safe and pure is the concern of the function that has it.
         let scope = scope.on_behalf_of(self.m, caller, span).with(ScopeFlags::DEBUG);
-        let value =
-            self.nested(span, |sema| sema.check_expr(scope, syntax.default.expect("the parameter has a default")))?;
+        self.open_defaults.push(key);
+        let value = self.nested(span, |sema| sema.check_expr(scope, written));
+        self.open_defaults.pop();
+        let value = value?;
         let value = match (element, self.split_tuple(value)) {
             (Some(index), Some((None, values))) if (index as usize) < values.len() => values[index as usize],
             _ => value,

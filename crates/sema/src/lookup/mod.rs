@@ -6,6 +6,8 @@ mod runtime;
 mod suggest;
 mod visibility;
 
+pub(crate) use suggest::suggest_module;
+
 use crate::prelude::*;
 
 impl Sema {

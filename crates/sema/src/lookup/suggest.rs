@@ -71,12 +71,29 @@ impl std::fmt::Display for Suggestion {
         if !matches!(self.near, Some((_, true))) {
             names.extend(["length", "sizeof", "stringof"]);
         }
-        let distance = |name: &str| strsim::osa_distance(&name.to_lowercase(), &wanted.to_lowercase());
-        let nearest = names.into_iter().filter(|&name| name != wanted).map(|name| (distance(name), name)).min();
-        match (self.module, nearest.filter(|&(distance, _)| distance <= (wanted.len() / 3).min(2))) {
+        match (self.module, nearest(wanted, &names)) {
             (Some(module), _) => write!(f, "; `import std.{module};` declares it"),
-            (None, Some((_, name))) => write!(f, "; did you mean `{name}`?"),
+            (None, Some(name)) => write!(f, "; did you mean `{name}`?"),
             (None, None) => Ok(()),
         }
     }
+}
+
+fn nearest<'a>(wanted: &str, names: &'a [impl AsRef<str>]) -> Option<&'a str> {
+    let distance = |name: &str| strsim::osa_distance(&name.to_lowercase(), &wanted.to_lowercase());
+    let others = names.iter().map(AsRef::as_ref).filter(|&name| name != wanted);
+    let (distance, name) = others.map(|name| (distance(name), name)).min()?;
+    (distance <= (wanted.len() / 3).min(2)).then_some(name)
+}
+
+/// Ends the message about a missing module.
+pub(crate) fn suggest_module(options: &Options, name: &str) -> String {
+    let (package, wanted) = name.split_at(name.rfind('.').map_or(0, |dot| dot + 1));
+    let roots = options.import_paths.iter().cloned().chain([".".into()]);
+    let entries = roots.flat_map(|root| root.join(package.replace('.', "/")).read_dir()).flatten().flatten();
+    let sources = entries
+        .map(|entry| entry.path())
+        .filter(|path| path.extension().is_some_and(|it| it == "d" || it == "di") || path.join("package.d").exists());
+    let stems: Vec<String> = sources.filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned())).collect();
+    nearest(wanted, &stems).map(|stem| format!("; did you mean `{package}{stem}`?")).unwrap_or_default()
 }

@@ -148,13 +148,17 @@ impl Sema {
         let (name, span) = (module.qualified_name(), state.imported_at.get().unwrap_or_default());
         let parsed = match self.modules.reader.read(&mut self.parser, Request::Module(name.clone())) {
             Ok(Some(parsed)) => parsed,
-            Ok(None) => fail!(
-                self,
-                span,
-                "module-not-found",
-                "cannot find module `{name}`: no `{}.d` is on the import path",
-                name.replace('.', "/")
-            ),
+            Ok(None) => {
+                let options = self.m.options;
+                fail!(
+                    self,
+                    span,
+                    "module-not-found",
+                    "cannot find module `{name}`: no `{}.d` is on the import path{}",
+                    name.replace('.', "/"),
+                    crate::lookup::suggest_module(options, &name)
+                )
+            }
             Err(error) => {
                 return Err(
                     self.report_now(Diagnostic { span: if error.span.is_none() { span } else { error.span }, ..error })
@@ -208,6 +212,7 @@ impl Sema {
     }
 
     pub(super) fn register_root(&mut self, Parsed { path, syntax, c_unit, .. }: Parsed) -> Checked<()> {
+        syntax.errors.iter().for_each(|error| _ = self.report_now(error.clone()));
         let start = Span::new(syntax.span.start, syntax.span.start);
         let module = match syntax.header {
             Some(header) => self.module_named(header.path),

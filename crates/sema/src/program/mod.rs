@@ -73,14 +73,14 @@ impl Sema {
     pub fn check_program(&mut self, files: &[PathBuf]) -> Checked<()> {
         let requests: Vec<Request> = files.iter().cloned().map(Request::File).collect();
         self.modules.reader.prefetch(requests.iter().cloned().chain([Request::Module("object".into())]));
+        let mut are_all_declared = true;
         for request in requests {
-            // A file that does not parse is counted with the other errors.
-            let _ = self.add_root(request);
+            are_all_declared &= self.add_root(request).is_ok();
         }
         if self.m.options.add_main && !self.has_main() {
             self.add_main_module()?;
         }
-        if self.error_count() == 0 {
+        if are_all_declared {
             self.check_roots();
         }
         if self.error_count() == 0 { Ok(()) } else { Err(Reported) }
@@ -135,6 +135,9 @@ impl Sema {
                 return;
             }
             let _ = self.verify_pending(0);
+            if self.within_limits().is_err() {
+                return;
+            }
         }
     }
 }

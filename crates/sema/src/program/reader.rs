@@ -227,7 +227,7 @@ impl Shared {
             attrs: ast::Attributes::NONE,
             path,
         });
-        let syntax = Box::leak(Box::new(ast::Module { span, header, warnings: &[], decls: decls.leak() }));
+        let syntax = Box::leak(Box::new(ast::Module { span, header, warnings: &[], errors: &[], decls: decls.leak() }));
         Ok(Parsed { path, syntax, c_unit: Some(unit), is_runtime: false })
     }
 

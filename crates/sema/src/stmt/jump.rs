@@ -72,7 +72,7 @@ impl Jumps {
 impl BodyState {
     fn with_label<T>(&self, name: Name, change: impl FnOnce(&mut NamedLabel) -> T) -> T {
         let mut labels = self.named_labels.borrow_mut();
-        let index = labels.iter().position(|label| label.name == name).unwrap_or_else(|| {
+        let index = *self.label_positions.borrow_mut().entry(name).or_insert_with(|| {
             labels.push(NamedLabel { name, label: self.new_label(), place: None, uses: Vec::new() });
             labels.len() - 1
         });
@@ -214,6 +214,7 @@ impl Sema {
     pub(crate) fn resolve_labels(&mut self, scope: Scope, out: &mut Vec<Stmt>) -> Checked<()> {
         let body = body_of(scope);
         let mut result = Ok(());
+        body.label_positions.take();
         for NamedLabel { name, label, place, uses } in body.named_labels.take() {
             for &(span, from) in &uses {
                 result = result.and(match place {

@@ -127,7 +127,7 @@ impl Sema {
                 let source = self.mixin_source(scope, span, arguments)?;
                 let parsed = self.parser.parse_stmts(source);
                 let stmts = self.accept_parsed(scope, parsed)?;
-                return self.check_stmts(scope, stmts, out);
+                return self.nested(span, |sema| sema.check_stmts(scope, stmts, out));
             }
             Syntax::Asm(syntax) => self.check_asm(scope, span, syntax),
         };

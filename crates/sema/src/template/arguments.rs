@@ -82,43 +82,62 @@ impl Sema {
                 }
                 (_, None) => return Ok(Match::None),
                 (_, Some(default)) => {
-                    let scope = match default {
-                        ast::TypeOrExpr::Expr(expr) if !matches!(expr.kind, ast::ExprKind::Function(_)) => {
-                            deduction.scope.at_call_site(self.m, caller, span)
-                        }
-                        _ => deduction.scope,
-                    };
-                    let scope = scope.with(ScopeFlags::COMPILE_TIME);
-                    // A literal is the same each time, or no two uses of the template would be one instance.
-                    let key = match default {
-                        ast::TypeOrExpr::Expr(&ast::Expr { kind: ast::ExprKind::Function(literal), .. }) => Some((
-                            std::ptr::from_ref(literal),
-                            deduction.scope.owner,
-                            deduction.values[..index].iter().map(Cell::get).collect(),
-                        )),
-                        _ => None,
-                    };
-                    let known = key.as_ref().and_then(|key| self.instances.default_literals.get(key)).copied();
-                    let entity = known.or_else(|| {
-                        self.attempt(|sema| {
-                            sema.nested(span, |sema| sema.resolve_operand(scope, default))
-                                .and_then(|operand| sema.to_entity(scope, span, operand))
-                        })
-                    });
-                    self.instances.default_literals.extend(key.zip(entity));
-                    let entity = match entity {
-                        Some(Entity::Sequence(&[only])) => only,
-                        Some(entity) => entity,
-                        None => return Ok(Match::None),
-                    };
+                    let asked = (std::ptr::from_ref(param), &deduction.values[..index]);
+                    // A default that needs itself fits nothing.
+                    if self.instances.open_defaults.contains(&asked) {
+                        return Ok(Match::None);
+                    }
+                    self.instances.open_defaults.push(asked);
+                    let fit = self.bind_default(deduction, caller, span, index, default);
+                    self.instances.open_defaults.pop();
                     // A default fits exactly, if it fits at all.
-                    let fit =
-                        self.nested(span, |sema| Ok(sema.bind_argument(deduction, caller, span, index, entity)))?;
-                    level = level.when(fit.is_some());
+                    if fit? == Match::None {
+                        return Ok(Match::None);
+                    }
                 }
             }
         }
         Ok(level)
+    }
+
+    fn bind_default(
+        &mut self,
+        deduction: &mut Deduction,
+        caller: Scope,
+        span: Span,
+        index: usize,
+        default: ast::TypeOrExpr,
+    ) -> Checked<Match> {
+        let scope = match default {
+            ast::TypeOrExpr::Expr(expr) if !matches!(expr.kind, ast::ExprKind::Function(_)) => {
+                deduction.scope.at_call_site(self.m, caller, span)
+            }
+            _ => deduction.scope,
+        };
+        let scope = scope.with(ScopeFlags::COMPILE_TIME);
+        // A literal is the same each time, or no two uses of the template would be one instance.
+        let key = match default {
+            ast::TypeOrExpr::Expr(&ast::Expr { kind: ast::ExprKind::Function(literal), .. }) => Some((
+                std::ptr::from_ref(literal),
+                deduction.scope.owner,
+                deduction.values[..index].iter().map(Cell::get).collect(),
+            )),
+            _ => None,
+        };
+        let known = key.as_ref().and_then(|key| self.instances.default_literals.get(key)).copied();
+        let entity = known.or_else(|| {
+            self.attempt(|sema| {
+                sema.nested(span, |sema| sema.resolve_operand(scope, default))
+                    .and_then(|operand| sema.to_entity(scope, span, operand))
+            })
+        });
+        self.instances.default_literals.extend(key.zip(entity));
+        let entity = match entity {
+            Some(Entity::Sequence(&[only])) => only,
+            Some(entity) => entity,
+            None => return Ok(Match::None),
+        };
+        self.nested(span, |sema| Ok(sema.bind_argument(deduction, caller, span, index, entity)))
     }
 
     /// Binds one parameter that is no sequence.

@@ -149,7 +149,7 @@ impl Sema {
         function: &'static ast::Function,
         call: TemplateCall<'_>,
     ) -> Option<u64> {
-        let Arguments { values, names } = call.arguments;
+        let Arguments { values, names, .. } = call.arguments;
         let params = function.signature.params;
         let named = |param: &ast::Parameter| {
             names.iter().position(|&name| name.is_some() && name == param.name).map(|index| values[index])

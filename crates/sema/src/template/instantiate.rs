@@ -179,11 +179,18 @@ impl Sema {
             enclosing: Cell::new(enclosing),
             is_mixin,
         }));
+        let namer = self
+            .log
+            .running
+            .last()
+            .and_then(|&symbol| if let Symbol::Instance(own) = symbol { Some(own) } else { symbol.instance() });
+        let generation = namer.map_or(0, |namer| self.instance_state(namer).generation + 1);
         let (scope, expanded, verified, is_adopted) = Default::default();
         self.set_state(
             instance,
             State::Instance(self.m.alloc(InstanceState {
                 site,
+                generation,
                 arguments,
                 by_reference,
                 scope,
@@ -243,6 +250,7 @@ impl Sema {
     }
 
     fn expand_instance(&mut self, instance: Instance, state: &'static InstanceState) -> Checked<()> {
+        self.check_nesting(state.site, state.generation)?;
         let template = self.template_state(instance.template);
         let scope = state.arguments.enter_members(self.m, instance.into());
         state.scope.set(Some(scope));

@@ -18,7 +18,7 @@ impl Sema {
         let Origin { scope, attrs } = origin;
         let is_mixin = |outer: &Symbol| matches!(outer, Symbol::Instance(instance) if instance.is_mixin);
         if std::iter::once(scope.owner).chain(scope.owner.ancestors()).filter(is_mixin).nth(MAX_MIXIN_DEPTH).is_some() {
-            fail!(self, span, "nested-too-deeply", "mixins nest more than {MAX_MIXIN_DEPTH} deep here");
+            return Err(self.exceed_limit(span, format!("mixins nest more than {MAX_MIXIN_DEPTH} deep here")));
         }
         let (template, bound) = self.choose_mixin(scope, span, syntax.template)?;
         let template_syntax = self.template_state(template).syntax;
@@ -58,7 +58,7 @@ impl Sema {
         }
 
         let expanded = self.nested(span, |sema| sema.expand_all(members));
-        if self.log.mark() > mark && scope.body().is_some() && !self.is_speculating() {
+        if self.log.mark() > mark && scope.owner.as_func().is_some() && !self.is_speculating() {
             // In a function, nothing else would report the mistakes of its other members.
             let _ = self.define_items(scope, &self.items_of(members), &mut Vec::new());
         }

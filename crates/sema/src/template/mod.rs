@@ -41,6 +41,8 @@ pub(crate) struct Instances {
     /// Which of two templates is the more specialised.
     orderings: FxHashMap<(Template, Template), std::cmp::Ordering>,
     nesting: u32,
+    /// The parameters whose defaults are being bound, each with the arguments before it.
+    open_defaults: Vec<(*const ast::TemplateParameter, &'static [Cell<Option<Entity>>])>,
     /// The instances that are being worked out a second time, from inside the first.
     asked_again: Vec<(Template, &'static [Entity])>,
     /// Counts uses of `__LINE__` and its kin as defaults. An answer that used one holds for one place only.
@@ -83,19 +85,22 @@ impl Sema {
 
     /// Runs one level of something that can recur without end.
     pub(crate) fn nested<T>(&mut self, span: Span, run: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
-        let limit = self.m.options.template_depth.unwrap_or(0).max(DEFAULT_NESTING);
-        if self.instances.nesting as usize >= limit {
-            fail!(
-                self,
-                span,
-                "nested-too-deeply",
-                "templates and mixins nest more than {limit} deep here; -template-depth raises the limit"
-            );
-        }
+        self.check_nesting(span, self.instances.nesting)?;
         self.instances.nesting += 1;
         let result = run(self);
         self.instances.nesting -= 1;
         result
+    }
+
+    fn check_nesting(&mut self, span: Span, depth: u32) -> Checked<()> {
+        let limit = self.m.options.template_depth.unwrap_or(0).max(DEFAULT_NESTING);
+        if depth as usize >= limit {
+            return Err(self.exceed_limit(
+                span,
+                format!("templates and mixins nest more than {limit} deep here; -template-depth raises the limit"),
+            ));
+        }
+        self.within_limits()
     }
 
     /// The functions of the template's own name, if they are all that it declares under that name.

@@ -5,6 +5,8 @@ use ast::StorageClasses as Written;
 use crate::decl::signature::SignatureContext;
 use crate::prelude::*;
 
+const LONGEST_SEQUENCE: usize = 1 << 22;
+
 /// `None` for `cent` and `ucent`.
 pub(crate) fn basic_of(written: ast::BasicType) -> Option<Basic> {
     let index = written as usize;
@@ -93,6 +95,12 @@ impl Sema {
                 // An instance is the same whatever the parameters of a function type are called.
                 Entity::Type(ty) => entities.push(Entity::Type(self.m.as_template_argument(ty))),
                 entity => entities.push(entity),
+            }
+            if entities.len() > LONGEST_SEQUENCE {
+                return Err(self.exceed_limit(
+                    argument.span(),
+                    format!("a sequence may have at most {LONGEST_SEQUENCE} elements"),
+                ));
             }
         }
         Ok(entities)

@@ -14,6 +14,8 @@ pub struct Module {
     pub header: Option<ModuleHeader>,
     /// What the parser accepted, but would warn of.
     pub warnings: &'static [Diagnostic],
+    /// Syntax errors that lie within the bodies of functions, and so leave the rest fit to be checked.
+    pub errors: &'static [Diagnostic],
     pub decls: &'static [Decl],
 }
 

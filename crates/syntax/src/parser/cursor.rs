@@ -19,6 +19,8 @@ pub(super) struct Cursor<'a> {
     pub token: Token,
     pub warnings: Vec<Diagnostic>,
     pub edition: u64,
+    /// The bodies that have syntax errors.
+    pub damaged: Vec<Span>,
     /// Whether a condition around the position, with no braces between, could still get an `else`.
     pub awaits_else: bool,
     /// The tokens after the current one that lookahead has asked for, from `next` on.
@@ -39,6 +41,7 @@ impl<'a> Cursor<'a> {
             token,
             warnings: Vec::new(),
             edition: crate::BASE_EDITION,
+            damaged: Vec::new(),
             awaits_else: false,
             ahead,
             next: 0,
@@ -137,19 +140,35 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn expect(&mut self, kind: Tok) -> Parsed<()> {
-        if self.eat(kind) { Ok(()) } else { Err(self.missing(kind)) }
+        if self.eat(kind) { Ok(()) } else { self.missing(kind) }
     }
 
     #[cold]
-    fn missing(&self, kind: Tok) -> Box<Diagnostic> {
+    fn missing(&mut self, kind: Tok) -> Parsed<()> {
         let mut error = self.unexpected(&format!("`{}`", kind.spelling()));
         if kind == Tok::Semicolon {
             error.span = Span::new(self.previous_end, self.previous_end);
             if self.lexer.text_of(Span::new(self.previous_end, self.start().max(self.previous_end))).contains('\n') {
                 *error = error.with_note(self.token.span, "it must come before this");
+                // One that is only forgotten at the end of a line leaves the parser in step.
+                if matches!(
+                    self.kind(),
+                    Tok::Identifier
+                        | Tok::BasicType
+                        | Tok::Auto
+                        | Tok::Return
+                        | Tok::If
+                        | Tok::Foreach
+                        | Tok::For
+                        | Tok::While
+                        | Tok::Assert
+                ) {
+                    self.record(*error);
+                    return Ok(());
+                }
             }
         }
-        error
+        Err(error)
     }
 
     /// The text of the current token, if it is an identifier.

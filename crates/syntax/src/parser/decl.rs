@@ -39,7 +39,8 @@ impl Cursor<'_> {
         }
         let decls = self.parse_decls()?;
         let warnings = std::mem::take(&mut self.warnings).leak();
-        Ok(self.alloc(Module { span, header, warnings, decls }))
+        let errors = self.take_contained_errors();
+        Ok(self.alloc(Module { span, header, warnings, errors, decls }))
     }
 
     /// The year after a module's name, or the attribute that stands for the latest. Gives the other attributes.

@@ -128,8 +128,16 @@ impl Cursor<'_> {
 
     /// Operands joined by operators that bind tighter than `floor`.
     fn parse_binary(&mut self, floor: u8) -> Parsed<Expr> {
-        let mut left = self.parse_unary()?;
+        let (mut left, mut joins) = (self.parse_unary()?, 0);
         while let Some(op) = self.binary_operator().filter(|op| op.precedence() > floor) {
+            joins += u32::from(op == BinaryOp::Concat);
+            if joins > MOST_JOINS {
+                return fail(
+                    self.token.span,
+                    "nesting-too-deep",
+                    format!("one expression may have only {MOST_JOINS} `~` in a row"),
+                );
+            }
             self.eat(Tok::Not);
             self.advance();
             let right = self.parse_binary(op.precedence())?;
@@ -231,3 +239,6 @@ impl Cursor<'_> {
         self.list_in_parens(|p| Ok(Argument { name: p.eat_name_before(Tok::Colon), value: p.parse_assign()? }))
     }
 }
+
+/// Each step of such a chain holds all the pieces before it.
+const MOST_JOINS: u32 = 10_000;

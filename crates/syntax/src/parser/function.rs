@@ -265,7 +265,13 @@ impl Cursor<'_> {
 
     fn parse_lazy_block(&mut self) -> Parsed<&'static LazyBlock> {
         match self.bodies {
-            Bodies::Eager => self.parse_block_ref().map(|block| self.parsed_block(block)),
+            Bodies::Eager => {
+                let known = self.lexer.errors.len();
+                let block = self.parse_block_ref()?;
+                let Some(error) = self.lexer.errors.get(known).cloned() else { return Ok(self.parsed_block(block)) };
+                self.damaged.push(block.span);
+                Ok(self.alloc(LazyBlock { span: block.span, parsed: OnceLock::from(Err(self.alloc(error))) }))
+            }
             Bodies::Lazy => self.skip_block(),
         }
     }

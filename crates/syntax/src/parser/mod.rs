@@ -126,10 +126,7 @@ impl Parser {
         self.focus.set(outer_focus);
         let tree = result.map_err(|error| cursor.record(*error));
         self.warnings = std::mem::take(&mut cursor.warnings);
-        let mut errors = std::mem::take(&mut cursor.lexer.errors);
-        errors.sort_by_key(|error| error.span.start);
-        errors.dedup_by_key(|error| error.span.start);
-        let mut errors = errors.into_iter();
+        let mut errors = cursor.take_errors().into_iter();
         match errors.next() {
             Some(mut first) => {
                 if matches!(

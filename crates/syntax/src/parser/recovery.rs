@@ -19,6 +19,21 @@ impl Cursor<'_> {
         }
     }
 
+    /// In order of their places, and one for each.
+    pub fn take_errors(&mut self) -> Vec<Diagnostic> {
+        let mut errors = std::mem::take(&mut self.lexer.errors);
+        errors.sort_by_key(|error| error.span.start);
+        errors.dedup_by_key(|error| error.span.start);
+        errors
+    }
+
+    /// A whole module's errors, if all are in the bodies of functions.
+    pub fn take_contained_errors(&mut self) -> &'static [Diagnostic] {
+        let is_contained =
+            |error: &Diagnostic| self.damaged.iter().any(|body| (body.start..body.end).contains(&error.span.start));
+        if self.at(Tok::End) && self.lexer.errors.iter().all(is_contained) { self.take_errors().leak() } else { &[] }
+    }
+
     /// Tells the reader of the last error which text has gone unchecked because of it.
     fn note_skipped(&mut self, last: Span) {
         let Some(mut error) = self.lexer.errors.pop() else { return };

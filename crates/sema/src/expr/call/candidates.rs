@@ -331,6 +331,11 @@ impl Sema {
         let call = TemplateCall { scope, span, explicit: callable.explicit.unwrap_or_default(), this, arguments };
         let notes = self.refusals(callable.symbol, call);
         let (values, name) = (arguments.values.to_vec(), callable.symbol.name);
+        // A question such as `is(typeof(range.popFront))` is most likely about a member.
+        let asked_of = values
+            .first()
+            .map(|first| first.ty)
+            .filter(|ty| arguments.is_ufcs && self.is_speculating() && ty.aggregate().is_some());
         self.report_lazily(move || {
             let name = if name.as_str() == "__ctor" { "this" } else { name.as_str() };
             let explicit = callable.explicit.map_or(String::new(), |given| {
@@ -340,10 +345,14 @@ impl Sema {
                 .this()
                 .filter(|this| !this.ty.qualifiers.is_empty())
                 .map_or(String::new(), |this| format!(" on a `{}`", this.ty));
+            let subject = asked_of.map_or_else(
+                || format!("`{name}{explicit}`"),
+                |ty| format!("`{ty}` has no `{name}`, and the free function"),
+            );
             let error = Diagnostic::error(
                 span,
                 "no-matching-function",
-                format!("`{name}{explicit}` cannot be called{object} with `({})`", types_of(&values)),
+                format!("{subject} cannot be called{object} with `({})`", types_of(&values)),
             );
             notes.iter().fold(error, |error, (span, text)| error.with_note(*span, text.clone()))
         })

@@ -16,17 +16,20 @@ pub(crate) struct Arguments<'a> {
     pub values: &'a [Expr],
     /// One for each value, or none at all.
     pub names: &'a [Option<Name>],
+    /// Whether the first is written before a dot.
+    pub is_ufcs: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct ArgumentList {
     values: Vec<Expr>,
     names: Vec<Option<Name>>,
+    is_ufcs: bool,
 }
 
 impl<'a> Arguments<'a> {
     pub(crate) fn positional(values: &'a [Expr]) -> Self {
-        Self { values, names: &[] }
+        Self { values, names: &[], is_ufcs: false }
     }
 
     pub(crate) fn name(&self, index: usize) -> Option<Name> {
@@ -36,13 +39,13 @@ impl<'a> Arguments<'a> {
 
 impl ArgumentList {
     pub(crate) fn view(&self) -> Arguments<'_> {
-        Arguments { values: &self.values, names: &self.names }
+        Arguments { values: &self.values, names: &self.names, is_ufcs: self.is_ufcs }
     }
 }
 
 impl Sema {
     pub(crate) fn check_arguments(&mut self, scope: Scope, written: &'static [ast::Argument]) -> Checked<ArgumentList> {
-        let mut list = ArgumentList { values: Vec::with_capacity(written.len()), names: Vec::new() };
+        let mut list = ArgumentList { values: Vec::with_capacity(written.len()), ..ArgumentList::default() };
         let has_names = written.iter().any(|argument| argument.name.is_some());
         let mut effects = None;
         for (index, argument) in written.iter().enumerate() {
@@ -66,7 +69,8 @@ impl Sema {
 
     /// `first`, which may be a sequence, then `rest`.
     fn with_first(&self, first: Expr, rest: Arguments<'_>) -> ArgumentList {
-        let mut list = ArgumentList { values: Vec::with_capacity(rest.values.len() + 1), names: Vec::new() };
+        let mut list =
+            ArgumentList { values: Vec::with_capacity(rest.values.len() + 1), names: Vec::new(), is_ufcs: true };
         self.expand_tuple(first, &mut list.values);
         if !rest.names.is_empty() {
             list.names = std::iter::repeat_n(None, list.values.len()).chain(rest.names.iter().copied()).collect();

@@ -1,0 +1,2 @@
+enum twice { first };
+enum twice { second }; // error: duplicate-declaration
