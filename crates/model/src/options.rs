@@ -34,7 +34,7 @@ pub struct Options {
     pub reverts_integer_promotion: bool,
     pub warnings: Strictness,
     pub deprecations: Strictness,
-    pub ignore_unknown_pragmas: bool,
+    pub refuses_unknown_pragmas: bool,
     /// The `__cplusplus` of `-extern-std`.
     pub cpp_standard: Option<u64>,
     /// `-verrors-spec`.

@@ -121,8 +121,8 @@ pub(crate) struct FuncState {
     pub expected_result: Cell<Option<Type>>,
     /// The values that it returns, before conversion.
     pub returned: RefCell<Vec<Expr>>,
-    /// Whether a constructor has called `this(…)` or `super(…)`.
-    pub calls_constructor: Cell<bool>,
+    /// Where a constructor calls `this(…)` or `super(…)`.
+    pub delegations: RefCell<Vec<Span>>,
     /// The fields that a constructor has initialised so far.
     pub initialized_fields: RefCell<Vec<Var>>,
     pub nesting: crate::attrs::Nesting,

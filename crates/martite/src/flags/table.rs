@@ -83,7 +83,7 @@ const LANGUAGE: &[Flag] = &[
     flag("ctfe-depth=count", "Let calls at compile time nest this deep (10000)", Value(|c, v| number(v).map(|depth| c.options.evaluation.call_depth = depth))),
     flag("ctfe-memory=MiB", "Let compile-time evaluation hold this much memory (4096)", Value(|c, v| number(v).map(|size| c.options.evaluation.memory_mebibytes = size))),
     flag("ctfe-time=seconds", "Stop any one compile-time evaluation after this long", Value(|c, v| set(&mut c.options.evaluation.time, seconds(v)?))),
-    flag("ignore", "Ignore unknown pragmas", Switch(|c, on| c.options.ignore_unknown_pragmas = on)),
+    flag("ignore", "Ignore other compilers' pragmas (the default)", Switch(|c, on| c.options.refuses_unknown_pragmas = !on)),
 ];
 
 #[rustfmt::skip]
@@ -191,7 +191,7 @@ const REFUSED: &[Flag] = &[
     flag("fno-exceptions fno-moduleinfo fno-rtti", "only -betterC leaves these out, and all three", Refused),
     flag("nogc noasm", "martite does not enforce this for a whole build", Refused),
     flag("vgc vtemplates vv v-cg transition fwarn-stack-size", "martite does not make this report", Refused),
-    flag("edition identifiers", "martite compiles only the default language", Refused),
+    flag("edition identifiers", "martite takes an edition from the module declaration only", Refused),
     flag("hash-threshold", "martite does not shorten symbols", Refused),
     flag("disable-red-zone fcf-protection fsplit-stack", "martite does not generate such code", Refused),
     flag("fno-delete-null-pointer-checks float-abi mabi", "martite does not generate such code", Refused),

@@ -95,7 +95,7 @@ pub enum Part {
 }
 
 impl Stmt {
-    fn for_each_expr(self, visit: &mut dyn FnMut(Expr)) {
+    pub fn for_each_expr(self, visit: &mut dyn FnMut(Expr)) {
         self.for_each_part(&mut |part| match part {
             Part::Stmt(stmt) => stmt.for_each_expr(visit),
             Part::Expr(expr) => visit(expr),

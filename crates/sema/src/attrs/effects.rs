@@ -297,7 +297,7 @@ impl<'a> Effects<'a> {
         match expr.kind {
             Paint(inner) => return self.temporary(inner),
             Comma(first, second) => return self.temporary(first).and_then(|()| self.temporary(second)),
-            ArrayLiteral(_) | Call(_) | Constructed(..) | StructLiteral(_) | Copy(_) | Conditional(_)
+            ArrayLiteral(_) | Call(_) | Constructed(..) | StructLiteral(_) | Init | Copy(_) | Conditional(_)
                 if !expr.is_lvalue() =>
             {
                 self.destroy(expr.span, expr.ty)?

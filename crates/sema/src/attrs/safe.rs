@@ -176,6 +176,21 @@ impl Sema {
         self.check_arbitrary_bits(scope, span, field.ty(), deeds)
     }
 
+    /// Of the fields that `.tupleof` has listed since `first`, only those that `stmts` have kept are used.
+    pub(crate) fn check_listed_overlaps(&mut self, scope: Scope, first: usize, stmts: &[Stmt]) -> Checked<()> {
+        let listed = crate::stmt::body_of(scope).listed_overlaps.borrow_mut().split_off(first);
+        for (span, field) in listed {
+            let mut is_use =
+                |part: Expr| part.span == span && matches!(part.kind, ExprKind::Field(_, used) if used == field);
+            let mut is_used = false;
+            stmts.iter().for_each(|stmt| stmt.for_each_expr(&mut |expr| is_used |= expr.any(&mut is_use)));
+            if is_used {
+                self.check_overlapped_use(scope, span, field)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The place is written, or lent as mutable.
     pub(crate) fn check_safe_write(&mut self, scope: Scope, place: Expr) -> Checked<()> {
         let span = place.span;

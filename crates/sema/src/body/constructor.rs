@@ -11,7 +11,8 @@ impl Sema {
         this: Expr,
         out: &mut Vec<Stmt>,
     ) -> Checked<()> {
-        let Some(aggregate) = func.this_aggregate().filter(|_| !self.func_state(func).calls_constructor.get()) else {
+        let Some(aggregate) = func.this_aggregate().filter(|_| self.func_state(func).delegations.borrow().is_empty())
+        else {
             return Ok(());
         };
         let span = func.span;
@@ -86,6 +87,18 @@ impl Sema {
                 false => continue,
             };
             fail!(self, func.span, "uninitialized-field", "this constructor must initialise `{}`, {why}", field.name);
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_fields_at_return(&mut self, scope: Scope, span: Span) -> Checked<()> {
+        let initialized = self.fields_on_path(scope).filter(|_| !scope.module.is_runtime.get());
+        let aggregate = scope.function.and_then(Func::this_aggregate).filter(|&own| !self.is_incomplete(own));
+        let Some((initialized, aggregate)) = initialized.zip(aggregate) else { return Ok(()) };
+        for &field in self.fields(aggregate)?.iter().filter(|field| !initialized.contains(field)) {
+            if self.needs_initialization(field)? {
+                fail!(self, span, "uninitialized-field", "this returns before `{}` is initialised", field.name);
+            }
         }
         Ok(())
     }

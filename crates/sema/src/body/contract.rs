@@ -113,6 +113,35 @@ impl Sema {
         Ok((result, checks))
     }
 
+    fn is_guarded_by_invariant(&mut self, func: Func) -> bool {
+        let template = self.instance_of(Entity::Symbol(func.into())).map(Symbol::from);
+        !matches!(template.unwrap_or(func.into()).visibility.get(), Visibility::Private | Visibility::Package(_))
+    }
+
+    /// A public method runs the invariant, which would call it again.
+    pub(crate) fn check_call_from_invariant(
+        &mut self,
+        scope: Scope,
+        span: Span,
+        func: Func,
+        object: Expr,
+    ) -> Checked<()> {
+        if scope.function.is_some_and(|caller| {
+            caller.kind == FuncKind::Invariant && caller.this_aggregate() == func.this_aggregate()
+        }) && matches!(object.kind, ExprKind::Var(var) if var.is(VarFlags::THIS))
+            && self.is_guarded_by_invariant(func)
+        {
+            fail!(
+                self,
+                span,
+                "call-in-invariant",
+                "an invariant cannot call the public method `{}`, which runs the invariant",
+                func.name
+            );
+        }
+        Ok(())
+    }
+
     pub(super) fn add_invariant_checks(
         &mut self,
         func: Func,
@@ -120,9 +149,7 @@ impl Sema {
         before: &mut Vec<Stmt>,
         after: &mut Vec<Stmt>,
     ) -> Checked<()> {
-        let template = self.instance_of(Entity::Symbol(func.into())).map(Symbol::from);
-        let is_public =
-            !matches!(template.unwrap_or(func.into()).visibility.get(), Visibility::Private | Visibility::Package(_));
+        let is_public = self.is_guarded_by_invariant(func);
         let (on_entry, on_exit) = match func.kind {
             FuncKind::Plain => (is_public, is_public),
             FuncKind::Constructor | FuncKind::Postblit => (false, true),

@@ -2,6 +2,7 @@
 
 mod constructor;
 mod contract;
+mod delegation;
 
 mod flow;
 mod returns;
@@ -28,6 +29,8 @@ pub(crate) struct BodyState {
     /// Whether its assembly has said `naked`.
     pub is_naked: Cell<bool>,
     pub params: Cell<&'static [Var]>,
+    /// The overlapping fields that `.tupleof` has listed in the statements being checked.
+    pub listed_overlaps: RefCell<Vec<(Span, Var)>>,
     /// For each label, whether something may jump to it.
     labels: RefCell<SmallVec<[bool; 16]>>,
     outcome: Outcome,
@@ -44,13 +47,14 @@ pub(crate) struct ApplyBody {
 impl BodyState {
     pub(crate) fn new(func: Func, apply: Option<&'static ApplyBody>) -> Self {
         let (named_labels, has_asm, has_failed, is_naked, params, labels, outcome) = Default::default();
-        let (loop_depth, is_after_label, label_positions) = Default::default();
+        let (loop_depth, is_after_label, label_positions, listed_overlaps) = Default::default();
         Self {
             func,
             apply,
             loop_depth,
             is_after_label,
             label_positions,
+            listed_overlaps,
             named_labels,
             has_asm,
             has_failed,
@@ -167,6 +171,7 @@ impl Sema {
             let this = self.local_expr(func.span, this);
             self.add_invariant_checks(func, this, &mut stmts, &mut epilogue)?;
             if func.kind == FuncKind::Constructor {
+                self.check_delegation_paths(func, statement)?;
                 self.check_required_fields(scope, func, statement)?;
                 self.start_constructor(scope, func, this, &mut stmts)?;
             }

@@ -28,6 +28,7 @@ impl Sema {
         if let Some(region) = Jumps::around(scope).find_map(Jumps::sealed_by) {
             fail!(self, span, "jump-out-of-region", "`return` cannot leave {region}");
         }
+        self.check_fields_at_return(scope, span)?;
         let host = body_of(scope).host();
         let value = syntax.map(|syntax| self.check_expr(scope, syntax)).transpose()?;
         let value = self.note_returned(scope, span, host, value)?;

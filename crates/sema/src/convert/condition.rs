@@ -5,6 +5,9 @@ use crate::prelude::*;
 
 impl Sema {
     pub(crate) fn to_bool(&mut self, scope: Scope, expr: Expr) -> Checked<Expr> {
+        if let ExprKind::Assign(..) = expr.kind {
+            return self.refuse_assignment(expr.span);
+        }
         let boolean = self.m.bool();
         if expr.ty == boolean {
             return Ok(expr);
@@ -24,15 +27,15 @@ impl Sema {
         fail!(self, expr.span, "not-a-condition", "`{expr}` of type `{}` is neither true nor false", expr.ty)
     }
 
-    /// The condition of a statement, where `=` is more likely a slip for `==`.
+    /// In a condition, `=` is more likely a slip for `==`.
+    pub(crate) fn refuse_assignment(&mut self, span: Span) -> Checked<Expr> {
+        fail!(self, span, "assignment-as-condition", "an assignment cannot be a condition; did you mean `==`?")
+    }
+
+    /// The condition of a statement.
     pub(crate) fn check_test(&mut self, scope: Scope, syntax: &'static ast::Expr) -> Checked<Expr> {
         if let ast::ExprKind::Assign(..) = syntax.kind {
-            fail!(
-                self,
-                syntax.span,
-                "assignment-as-condition",
-                "an assignment cannot be a condition; did you mean `==`?"
-            );
+            return self.refuse_assignment(syntax.span);
         }
         if let ast::ExprKind::Mixin(arguments) = syntax.kind {
             let source = self.mixin_source(scope, syntax.span, arguments)?;

@@ -262,8 +262,13 @@ impl Sema {
     pub(crate) fn alignment(&mut self, scope: Scope, align: &'static ast::Expr) -> Checked<u32> {
         let value = self.evaluate_expr(scope, align)?;
         match value.as_int().and_then(|bytes| u32::try_from(bytes).ok()) {
-            Some(bytes) if bytes.is_power_of_two() => Ok(bytes),
-            _ => fail!(self, align.span, "bad-alignment", "an alignment must be a power of two, not `{value}`"),
+            Some(bytes) if bytes.is_power_of_two() && bytes <= 32768 => Ok(bytes),
+            _ => fail!(
+                self,
+                align.span,
+                "bad-alignment",
+                "an alignment must be a power of two up to 32768, not `{value}`"
+            ),
         }
     }
 

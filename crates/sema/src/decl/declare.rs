@@ -159,9 +159,7 @@ impl Sema {
         };
         let state = self.aggregate_state(aggregate);
         match decl.kind {
-            ast::DeclKind::AliasThis(name)
-                if state.alias_this.replace(Some(name)).is_some_and(|other| other != name) =>
-            {
+            ast::DeclKind::AliasThis(name) if state.alias_this.replace(Some(name)).is_some() => {
                 error!(self, decl.span, "duplicate-alias-this", "`{}` can have only one `alias this`", aggregate.name);
             }
             ast::DeclKind::AliasThis(_) => state.alias_this_origin.set(Some((decl.span, origin))),

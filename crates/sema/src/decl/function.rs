@@ -103,7 +103,7 @@ impl Sema {
             this: Cell::default(),
             expected_result: Cell::default(),
             returned: RefCell::default(),
-            calls_constructor: Cell::default(),
+            delegations: RefCell::default(),
             initialized_fields: RefCell::default(),
             nesting: Default::default(),
         });

@@ -177,7 +177,10 @@ impl Sema {
 
     pub(crate) fn check_asserted_syntax(&mut self, scope: Scope, condition: &'static ast::Expr) -> Checked<()> {
         match condition.kind {
-            ast::ExprKind::Assign(..) => self.check_test(scope, condition).map(drop),
+            ast::ExprKind::Assign(..) => match self.check_expr(scope.with(ScopeFlags::UNEVALUATED), condition)?.kind {
+                ExprKind::Call(_) => Ok(()),
+                _ => self.refuse_assignment(condition.span).map(drop),
+            },
             ast::ExprKind::String(_) => {
                 let text = "a string literal is always true; to fail with a message, write `assert(0, message)`".into();
                 self.warn(

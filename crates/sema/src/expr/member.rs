@@ -582,17 +582,21 @@ impl Sema {
             {
                 self.fields(owner)?;
             }
-            let is_first_use = |(constructor, outermost): (Func, Var)| {
-                !self.func_state(constructor).initialized_fields.borrow().contains(&outermost)
-            };
-            if field.is(VarFlags::OVERLAPPED)
-                && !self.initialized_variable(scope, self.field_expr(span, this, field)).is_some_and(is_first_use)
-            {
+            if self.is_overlapped_use(scope, span, this, field) {
                 self.check_overlapped_use(scope, span, field)?;
             }
             self.check_system_variable(scope, span, field)?;
         }
         Ok(self.field_expr(span, this, field))
+    }
+
+    /// A constructor may give an overlapping field its first value.
+    pub(crate) fn is_overlapped_use(&self, scope: Scope, span: Span, this: Expr, field: Var) -> bool {
+        let is_first_use = |(constructor, outermost): (Func, Var)| {
+            !self.func_state(constructor).initialized_fields.borrow().contains(&outermost)
+        };
+        field.is(VarFlags::OVERLAPPED)
+            && !self.initialized_variable(scope, self.field_expr(span, this, field)).is_some_and(is_first_use)
     }
 
     pub(crate) fn field_expr(&self, span: Span, base: Expr, field: Var) -> Expr {

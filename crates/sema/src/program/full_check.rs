@@ -225,7 +225,13 @@ impl Sema {
             "LDC_no_moduleinfo" => module.omits_module_info.set(true),
             "linkerDirective" | "startaddress" | "LDC_no_typeinfo" | "LDC_profile_instr" | "LDC_allow_inline"
             | "LDC_never_inline" => {}
-            _ if self.m.options.ignore_unknown_pragmas => {}
+            name if crate::decl::attributes::is_declaration_pragma(name) => {
+                fail!(self, pragma.span, "bad-pragma", "`pragma({name})` needs a declaration to apply to")
+            }
+            // One of LDC's or martite's own would have had an effect.
+            name if !self.m.options.refuses_unknown_pragmas
+                && !name.starts_with("LDC_")
+                && !name.starts_with("Martite_") => {}
             name => fail!(self, pragma.span, "unknown-pragma", "`pragma({name})` is not known"),
         }
         Ok(())

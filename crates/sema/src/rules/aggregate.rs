@@ -146,6 +146,11 @@ impl Sema {
                 "needs a constructor, because its base class has none that takes no arguments",
             ),
             (
+                self.leaves_field_without_value(class)?,
+                "uninitialized-field",
+                "needs a constructor, because the type of one of its fields has no default value",
+            ),
+            (
                 self.hides_overload(class)?,
                 "hidden-overload",
                 "overrides a method in a way that hides an inherited overload; add an `alias` for it",
@@ -234,6 +239,13 @@ impl Sema {
             })
         };
         Ok(overloads.iter().all(needs_argument) && !self.takes(class, inherited, &[])?)
+    }
+
+    fn leaves_field_without_value(&mut self, class: Aggregate) -> Checked<bool> {
+        if self.class_constructor(class)?.is_some_and(|symbol| symbol.owner() == Some(class.into())) {
+            return Ok(false);
+        }
+        self.fields(class)?.iter().try_fold(false, |found, &field| Ok(found || self.needs_initialization(field)?))
     }
 
     /// An inherited method is hidden if its name now finds only overloads that a call of it could reach by mistake.

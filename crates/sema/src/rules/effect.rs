@@ -36,7 +36,7 @@ impl Sema {
             if self.has_core_attribute(aggregate.into(), "mustuse")? {
                 fail!(self, syntax.span, "unused-value", "a `{}` must be used, or else cast to `void`", value.ty);
             }
-            if !matches!(value.kind, ExprKind::Var(_)) {
+            if self.needs_destructor(value.ty)? && !matches!(value.kind, ExprKind::Var(_)) {
                 return Ok(());
             }
         }

@@ -204,6 +204,23 @@ impl Sema {
                     "cannot be declared in a union",
                 ),
                 (
+                    kind == Some(AggregateKind::Interface) && matches!(func.kind, Constructor | Destructor | Invariant),
+                    "misplaced-declaration",
+                    "cannot be declared in an interface",
+                ),
+                (
+                    func.linkage.get() == Linkage::C
+                        && func.name.as_str() == "main"
+                        && matches!(owner, Some(Symbol::Module(_)))
+                        && func.instance().is_none()
+                        && !(signature.result.is(Basic::Int)
+                            || signature.result.is_void()
+                            || signature.result.is_noreturn()
+                            || signature.result.kind == TypeKind::Inferred),
+                    "bad-main",
+                    "returns `int`, `void` or `noreturn`",
+                ),
+                (
                     func.kind == Postblit && matches!(kind, Some(AggregateKind::Class | AggregateKind::Interface)),
                     "misplaced-declaration",
                     "can only be declared in a struct",
@@ -236,6 +253,11 @@ impl Sema {
                     any_written(&has_bad_auto),
                     bad,
                     "has an `auto` parameter, which is allowed only as `auto ref` in a template",
+                ),
+                (
+                    any_written(&|param| param.attrs.storage.contains(Written::IN | Written::LAZY)),
+                    bad,
+                    "has a parameter that is both `in` and `lazy`",
                 ),
                 (
                     any_written(&|param| param.attrs.storage.contains(Written::FINAL)),

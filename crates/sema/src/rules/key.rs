@@ -8,6 +8,7 @@ impl Sema {
         let Some(aggregate) = bottom.as_struct().filter(|&own| !own.is_opaque && !self.is_incomplete(own)) else {
             return Ok(());
         };
+        self.layout(aggregate)?;
         let (scope, name) = (scope.with(ScopeFlags::UNEVALUATED | ScopeFlags::IGNORE_VISIBILITY), aggregate.name);
         if self.attempt(|sema| sema.has_written_equality(scope, span, aggregate)) != Some(true) {
             return Ok(());

@@ -46,9 +46,15 @@ impl Sema {
             |package: Module| home.module != package && !home.module.ancestors().any(|outer| outer == package.into());
         let is_misplaced =
             matches!(symbol.visibility.get(), Visibility::Package(Some(package)) if is_stranger(package));
+        let is_property = matches!(symbol.name.as_str(), "sizeof" | "alignof" | "mangleof")
+            && (symbol.as_aggregate().is_some_and(Aggregate::is_reference)
+                || symbol.owner().and_then(Symbol::as_aggregate).is_some());
         own.and(self.enforce(
             symbol,
-            &[(is_misplaced, "misplaced-attribute", "is visible to a package that its module is not in")],
+            &[
+                (is_misplaced, "misplaced-attribute", "is visible to a package that its module is not in"),
+                (is_property, "reserved-name", "is a property of every type, which cannot be redefined"),
+            ],
         ))
         .and(self.check_imported_namesake(home, symbol))
         .and(self.check_namesakes(home, symbol))
@@ -75,6 +81,7 @@ impl Sema {
         };
         for &earlier in set.members.iter().take_while(|&&member| member != symbol) {
             let clashes = match (earlier, symbol) {
+                (Symbol::Func(_), Symbol::Func(_)) if matches!(scope.kind, ScopeKind::Local) => true,
                 (Symbol::Func(one), Symbol::Func(other)) => self.is_redefinition(one, other)?,
                 (Symbol::Template(_), Symbol::Template(_)) => matches!(scope.kind, ScopeKind::Local),
                 (Symbol::Template(_), Symbol::Alias(_))
@@ -108,7 +115,8 @@ impl Sema {
     }
 
     fn is_redefinition(&mut self, one: Func, other: Func) -> Checked<bool> {
-        if !(one.has_body && other.has_body && one.kind == FuncKind::Plain) || one.context.get() != other.context.get()
+        if !(one.has_body && other.has_body && matches!(one.kind, FuncKind::Plain | FuncKind::Postblit))
+            || one.context.get() != other.context.get()
         {
             return Ok(false);
         }

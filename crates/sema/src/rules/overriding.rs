@@ -85,7 +85,7 @@ impl Sema {
             func.into(),
             &[
                 (
-                    takes_slot && !is_hidden && !func.has(Storage::OVERRIDE) && func.parent == Some(class.into()),
+                    takes_slot && !is_hidden && !func.has(Storage::OVERRIDE),
                     "missing-override",
                     "overrides a method, so it must say `override`",
                 ),

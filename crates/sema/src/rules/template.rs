@@ -20,6 +20,9 @@ impl Sema {
     pub(super) fn check_template_rules(&mut self, template: Template) -> Checked<()> {
         let &TemplateState { origin, syntax } = self.template_state(template);
         for (index, param) in syntax.params.iter().enumerate() {
+            if syntax.params[..index].iter().any(|earlier| earlier.name == param.name) {
+                fail!(self, param.span, "duplicate-declaration", "`{}` is declared twice", param.name);
+            }
             match param.kind {
                 Kind::Sequence if index + 1 < syntax.params.len() => {
                     fail!(self, param.span, "bad-parameter", "a sequence must be a template's last parameter")

@@ -73,6 +73,16 @@ impl Sema {
                     "no-default-value",
                     "is an array of `void`, which has no default value",
                 ),
+                (
+                    var.has(Storage::EXTERN) && syntax.init.is_some(),
+                    "bad-initializer",
+                    "is `extern`, so its value is given elsewhere",
+                ),
+                (
+                    written.contains(Written::RETURN) && var.kind != VarKind::Local,
+                    misplaced,
+                    "is not a parameter, so it cannot be `return`",
+                ),
                 (has_no_width, "bad-bit-field", "has a name, so it needs at least one bit"),
                 (
                     is_field && is_literal && matches!(ty.kind, TypeKind::Delegate(_)),

@@ -66,7 +66,9 @@ impl Sema {
         let mut result = Ok(());
         for (index, stmt) in stmts.iter().enumerate() {
             let (mark, first, operations) = (self.log.mark(), out.len(), self.array_operations);
+            let listed = body_of(scope).listed_overlaps.borrow().len();
             result = result.and(self.check_stmt(scope, stmt, out));
+            result = result.and(self.check_listed_overlaps(scope, listed, &out[first..]));
             if self.array_operations != operations && self.log.mark() == mark {
                 result = result.and(out[first..].iter().try_for_each(|&checked| self.refuse_stray_operations(checked)));
             }

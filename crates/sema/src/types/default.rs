@@ -173,6 +173,7 @@ impl Sema {
     ) -> Checked<Expr> {
         let aggregate = ty.as_struct().expect("the literal is of a struct");
         let layout = self.layout_of(aggregate)?;
+        let is_written = !scope.module.is_runtime.get() && values.iter().any(Option::is_some);
         values.resize(layout.fields.len(), None);
         for (&field, value) in layout.fields.iter().zip(&values) {
             if let Some(value) = value.filter(|value| !matches!(value.kind, ExprKind::Null)) {
@@ -187,9 +188,22 @@ impl Sema {
             } else if self
                 .var_state(field)
                 .is_some_and(|state| !matches!(state.syntax, VarSyntax::Declared(syntax) if syntax.init.is_some()))
-                && self.needs_context(field.ty())?
             {
-                *value = self.attempt(|sema| sema.blank_value(scope, span, field.ty()));
+                if is_written
+                    && field.ty().array_length() != Some(0)
+                    && self.special_of(field.ty())?.is_some_and(|special| special.disables_default_construction)
+                {
+                    fail!(
+                        self,
+                        span,
+                        "uninitialized-field",
+                        "this must give `{}` a value, because its type has no default",
+                        field.name
+                    );
+                }
+                if self.needs_context(field.ty())? {
+                    *value = self.attempt(|sema| sema.blank_value(scope, span, field.ty()));
+                }
             }
         }
         self.fill_defaults(layout, &mut values)?;

@@ -262,6 +262,9 @@ impl Sema {
                 (self.object_class("TypeInfo_Class", span)?.ty(), ExprKind::ClassInfoOf(value))
             }
             ("__vptr" | "__monitor", TypeKind::Class(_)) => {
+                if name == "__monitor" {
+                    self.unsafe_operation(scope, span, "using an object's monitor")?;
+                }
                 let word = self.m.void_pointer();
                 let slot = if name == "__vptr" {
                     self.m.pointer_to(self.m.qualify(word, Qualifiers::IMMUTABLE))
@@ -319,6 +322,10 @@ impl Sema {
             _ => {
                 let fields = self.listed_fields(value.ty.aggregate().expect("it is an aggregate"))?;
                 fields.iter().try_for_each(|&field| self.check_system_variable(scope, span, field))?;
+                if let Some(body) = scope.body().filter(|_| !scope.is(ScopeFlags::NOT_RUN | ScopeFlags::DEBUG)) {
+                    let overlapping = fields.iter().filter(|&&field| self.is_overlapped_use(scope, span, value, field));
+                    body.listed_overlaps.borrow_mut().extend(overlapping.map(|&field| (span, field)));
+                }
                 fields.into_iter().map(|field| self.field_expr(span, value, field)).collect()
             }
         };

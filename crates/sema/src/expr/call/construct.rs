@@ -209,7 +209,10 @@ impl Sema {
                     "a constructor cannot be called in a loop or after a label"
                 );
             }
-            state.calls_constructor.set(true);
+            if scope.function == Some(func) {
+                fail!(self, span, "misplaced-constructor-call", "this constructor calls itself");
+            }
+            state.delegations.borrow_mut().push(span);
             if matches!(callee.kind, ast::ExprKind::This) {
                 state.initialized_fields.borrow_mut().extend(self.fields(aggregate)?);
             }

@@ -299,6 +299,7 @@ impl Sema {
             (Some(aggregate), given) => {
                 let given = given.filter(|given| given.ty.aggregate().is_some_and(|own| own.derives_from(aggregate)));
                 let object = given.map_or_else(|| self.required_this(scope, span, aggregate, func.into()), Ok)?;
+                self.check_call_from_invariant(scope, span, func, object)?;
                 this = Some(self.receiver_for(span, func, object)?);
             }
             (None, given) => effect = given.filter(|&given| !is_repeatable(given) && !scope.is(ScopeFlags::NOT_RUN)),

@@ -90,8 +90,6 @@ impl Sema {
             let condition = self.m.expr(span, self.m.bool(), ExprKind::Compare(Comparison::Less, first, limit));
             (condition, self.m.expr(span, counter.ty, ExprKind::Modify(self.m.alloc(step))))
         } else {
-            // Pointer arithmetic between two given bounds is as safe as they are.
-            let scope = if counter.ty.pointee().is_some() { scope.with(ScopeFlags::DEBUG) } else { scope };
             let condition = self.binary(
                 scope,
                 span,
