@@ -9,7 +9,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| isolated(|| {
     let Ok(text) = decode_source(bytes.to_vec()) else { return };
     let sources = leak(SourceMap::new());
     let source = sources.add_file("a.d", text).unwrap();
-    let mut parser = Parser::new(leak(Default::default()), sources, ParseOptions { unittests: true, ..Default::default() });
+    let mut parser =
+        Parser::new(leak(Default::default()), sources, ParseOptions { unittests: true, ..Default::default() });
     let errors = [
         parser.parse_module(source, Bodies::Eager).err(),
         parser.parse_module(source, Bodies::Lazy).err(),

@@ -9,3 +9,7 @@ void walk(int* from, int* to) { foreach (pointer; from .. to) {} } // error: not
 void* monitor(Object object) => object.__monitor; // error: not-safe
 int temporary() => Closing().value; // error: not-safe
 struct Holder { Pun pun; this(int* pointer) { pun.tupleof[0] = pointer; } }
+
+interface Visitor { void visit(scope void delegate() @safe callback); }
+class Passing : Visitor { void visit(scope void delegate() @safe callback) {} }
+class Keeping : Visitor { void visit(void delegate() @safe callback) {} } // error: overrides-nothing

@@ -57,7 +57,7 @@ void main()
         assert(GC.allocatedInCurrentThread == before);
     assert(large(opaque(100_000)) == 99_999);
     try
-        assert(0, (kept = new int[size_t.max / opaque(2)].ptr) ? "allocated" : "null");
+        assert(0, (kept = new int[size_t.max / opaque(2)].ptr) !is null ? "allocated" : "null");
     catch (OutOfMemoryError) {}
     assert(previousRound(opaque(5)) == 0 + 1 + 2 + 3);
     assert(grown(opaque(1)) == [1, 2, 3]);

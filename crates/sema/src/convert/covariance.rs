@@ -83,7 +83,7 @@ impl Sema {
     }
 
     /// A parameter that is promised to be `scope` must be so, and may be returned only if the promise allows for that.
-    fn keeps_as_little(&mut self, derived: &Param, base: &Param) -> bool {
+    pub(crate) fn keeps_as_little(&mut self, derived: &Param, base: &Param) -> bool {
         let (own, promised) = (derived.storage.escape(), base.storage & Storage::ESCAPE);
         let is_scope = own.contains(Storage::SCOPE)
             || derived.storage.contains(Storage::IN)

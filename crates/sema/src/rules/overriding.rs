@@ -44,6 +44,21 @@ impl Sema {
         let has_rival_results = results
             .iter()
             .any(|&one| results.iter().any(|&other| !self.is_derived(one, other) && !self.is_derived(other, one)));
+        // Without dip1000, the conversion of function types overlooks `scope`, because nothing infers it.
+        let may_overload = !func.has(Storage::OVERRIDE) && (class.has(Storage::ABSTRACT) || class.is_interface());
+        let drops_scope = syntax.signature.return_type.is_some()
+            && !may_overload
+            && overridden.iter().any(|other| {
+                let (own, promised) = (func.signature(), other.signature());
+                unclaimed.contains(other)
+                    && (promised.attributes.contains(Storage::SCOPE)
+                        && !own.attributes.intersects(Storage::SCOPE | Storage::RETURN)
+                        || own
+                            .params
+                            .iter()
+                            .zip(promised.params)
+                            .any(|(own, promised)| !self.keeps_as_little(own, promised)))
+            });
         let is_returned = |method: Func| method.signature().attributes.contains(Storage::RETURN | Storage::REF);
         let infers_result = syntax.signature.return_type.is_none()
             && self.is_virtual(func)
@@ -96,6 +111,7 @@ impl Sema {
                     "overrides-nothing",
                     "overrides no method",
                 ),
+                (drops_scope, "overrides-nothing", "lacks a `scope` that the method it overrides has"),
                 (is_ambiguous, "ambiguous-override", "fits two inherited methods equally well"),
                 (has_rival_results, "ambiguous-override", "overrides methods that return unrelated interfaces"),
                 (hides_final, "overrides-final", "cannot override a `final` method"),

@@ -18,7 +18,7 @@ fn expr(text: &str) -> ExprKind {
 
 fn error_name(text: &str) -> &'static str {
     let (mut parser, source) = setup(text);
-    parser.parse_module(source, Bodies::Eager).unwrap_err().name
+    parser.parse_module(source, Bodies::Eager).map_or_else(|error| error.name, |module| module.errors[0].name)
 }
 
 const EXPRESSIONS: &[&str] = &[
