@@ -33,3 +33,9 @@ struct Sizeless {}
 bool negated(int left, int right) => !(left = right); // error: assignment-as-condition
 struct Assigned { bool opAssign(int) => true; }
 void overloaded(Assigned target) { assert(target = 1); }
+
+@__ctfe int marked()() => 1;
+static assert(marked() == 1);
+
+class Lending { int value; ref int get() return scope => value; }
+class Lent : Lending { override ref int get() => value; }

@@ -52,6 +52,7 @@ impl Sema {
                 let (own, promised) = (func.signature(), other.signature());
                 unclaimed.contains(other)
                     && (promised.attributes.contains(Storage::SCOPE)
+                        && !own.returns_ref()
                         && !own.attributes.intersects(Storage::SCOPE | Storage::RETURN)
                         || own
                             .params

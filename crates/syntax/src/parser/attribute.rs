@@ -233,6 +233,10 @@ impl Cursor<'_> {
             }
             Tok::Identifier => {
                 let ident = self.parse_ident()?;
+                // Libraries mark compile-time functions so. ldc2 accepts it, though it has no value to read.
+                if ident.name.as_str() == "__ctfe" {
+                    return Ok(AttributeKind::User(&[]));
+                }
                 let mut expr = self.alloc(Expr { span: ident.span, kind: ExprKind::Ident(ident) });
                 if self.at(Tok::LeftParen) {
                     let kind = ExprKind::Call(expr, self.parse_arguments()?);
