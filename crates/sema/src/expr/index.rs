@@ -1,6 +1,8 @@
 //! `a[i]`, `a[i .. j]` and `$`.
 
 use super::overload::Method;
+use ast::TemplateParameterKind as Kind;
+
 use crate::prelude::*;
 
 /// What `$` stands for between a pair of brackets.
@@ -76,12 +78,12 @@ impl Sema {
         let Some(mut dollar) = self.try_member(scope, span, Operand::Value(value), name)? else {
             fail!(self, span, "misplaced-dollar", "`{}` has no `opDollar`", value.ty);
         };
-        if let Some(Callable { symbol: Symbol::Template(template), .. }) = dollar.callable()
-            && matches!(
-                self.template_state(template).syntax.params.first().map(|param| param.kind),
-                Some(ast::TemplateParameterKind::Value(_))
-            )
-        {
+        let overloads = dollar.callable().map(|callable| self.overloads(callable.symbol)).transpose()?;
+        let takes_dimension = |symbol| {
+            matches!(symbol, Symbol::Template(template) if matches!(
+self.template_state(template).syntax.params.first().map(|param| param.kind), Some(Kind::Value(_) | Kind::Alias(_) | Kind::Sequence) ))
+        };
+        if overloads.into_iter().flatten().any(takes_dimension) {
             dollar = self.with_template_arguments(
                 scope,
                 span,
