@@ -270,10 +270,13 @@ impl Translator<'_, '_> {
                 .emitter
                 .error("intrinsic-needs-constant", "the code and constraints of `__asm` must be string literals"));
         };
-        let takes_argument =
-            |it: &&str| !it.is_empty() && !it.starts_with('~') && (!it.starts_with('=') || it.contains('*'));
+        if let Some(fault) = fault_in(&constraints, values.len(), !call.signature.result.is_void()) {
+            return Err(self.emitter.error("bad-asm", format!("the constraints of this `__asm` {fault}")));
+        }
         let mut operands = Operands::default();
-        for (argument, constraint) in values.iter().zip(constraints.split(',').map(str::trim).filter(takes_argument)) {
+        for (argument, constraint) in
+            values.iter().zip(constraints.split(',').map(str::trim).filter(|it| takes_argument(it)))
+        {
             let Some(Held::Scalar(value)) = argument.value.map(|value| self.held(value)).transpose()? else {
                 return Err(self.emitter.error("unsupported-assembly", "an operand does not fit one register"));
             };
@@ -301,6 +304,29 @@ impl Translator<'_, '_> {
     }
 }
 
+fn is_result(constraint: &str) -> bool {
+    constraint.starts_with('=') && !constraint.contains('*')
+}
+
+fn takes_argument(constraint: &str) -> bool {
+    !constraint.is_empty() && !constraint.starts_with('~') && !is_result(constraint)
+}
+
+/// What LLVM would crash on, or refuse without saying where.
+fn fault_in(constraints: &str, operands: usize, has_result: bool) -> Option<&'static str> {
+    let list = || constraints.split(',').map(str::trim);
+    let names_memory = |it: &str| !it.contains(['{', '^']) && it.contains(['m', 'o', 'V']);
+    if list().any(is_result) != has_result {
+        Some("must have an output, like `=r`, exactly if it returns a value")
+    } else if list().filter(|it| takes_argument(it)).count() != operands {
+        Some("must name one input for each operand")
+    } else {
+        list()
+            .any(|it| is_result(it) && names_memory(it))
+            .then_some("put the result in memory; an output to memory is `=*m`, and takes a pointer")
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -309,6 +335,17 @@ mod tests {
     fn templates_take_llvm_notation() {
         let spelled = spell_template("add $1, %0; mov %k[n], %%eax; mov %r8, %rax; l%=:", &[None, Some("n")]);
         assert_eq!(spelled, "add $$1, ${0}; mov ${1:k}, %eax; mov %r8, %rax; l${:uid}:");
+    }
+
+    #[test]
+    fn constraints_must_fit_the_call() {
+        assert_eq!(fault_in("={xmm0},=*m,r,~{memory}", 2, true), None);
+        assert_eq!(fault_in("", 0, false), None);
+        for (constraints, operands, has_result) in
+            [("r", 1, true), ("=r", 0, false), ("=r,r", 2, true), ("=m", 0, true)]
+        {
+            assert!(fault_in(constraints, operands, has_result).is_some(), "{constraints}");
+        }
     }
 
     #[test]
