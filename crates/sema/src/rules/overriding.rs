@@ -41,9 +41,14 @@ impl Sema {
             .filter_map(|other| other.signature().result.as_class())
             .filter(|result| result.is_interface())
             .collect();
-        let has_rival_results = results
-            .iter()
-            .any(|&one| results.iter().any(|&other| !self.is_derived(one, other) && !self.is_derived(other, one)));
+        // Interfaces that narrow one inherited method may each narrow it their own way.
+        let is_narrowed = overridden.iter().filter(is_listed).any(|&other| {
+            self.attempt(|sema| sema.overridden_functions(other)).is_some_and(|earlier| !earlier.is_empty())
+        });
+        let has_rival_results = !is_narrowed
+            && results
+                .iter()
+                .any(|&one| results.iter().any(|&other| !self.is_derived(one, other) && !self.is_derived(other, one)));
         // Without dip1000, the conversion of function types overlooks `scope`, because nothing infers it.
         let may_overload = !func.has(Storage::OVERRIDE) && (class.has(Storage::ABSTRACT) || class.is_interface());
         let drops_scope = syntax.signature.return_type.is_some()
