@@ -32,39 +32,11 @@ impl Sema {
         };
         let is_ambiguous = overridden.iter().find(is_twin).is_some();
 
-        let is_listed = |other: &&Func| {
-            !class.is_interface() && other.this_aggregate().is_some_and(|own| class.interfaces.get().contains(&own))
-        };
-        let results: Vec<Aggregate> = overridden
-            .iter()
-            .filter(is_listed)
-            .filter_map(|other| other.signature().result.as_class())
-            .filter(|result| result.is_interface())
-            .collect();
-        // Interfaces that narrow one inherited method may each narrow it their own way.
-        let is_narrowed = overridden.iter().filter(is_listed).any(|&other| {
-            self.attempt(|sema| sema.overridden_functions(other)).is_some_and(|earlier| !earlier.is_empty())
-        });
-        let has_rival_results = !is_narrowed
-            && results
-                .iter()
-                .any(|&one| results.iter().any(|&other| !self.is_derived(one, other) && !self.is_derived(other, one)));
-        // Without dip1000, the conversion of function types overlooks `scope`, because nothing infers it.
+        let has_rival_results = self.has_rival_results(class, &overridden);
         let may_overload = !func.has(Storage::OVERRIDE) && (class.has(Storage::ABSTRACT) || class.is_interface());
         let drops_scope = syntax.signature.return_type.is_some()
             && !may_overload
-            && overridden.iter().any(|other| {
-                let (own, promised) = (func.signature(), other.signature());
-                unclaimed.contains(other)
-                    && (promised.attributes.contains(Storage::SCOPE)
-                        && !own.returns_ref()
-                        && !own.attributes.intersects(Storage::SCOPE | Storage::RETURN)
-                        || own
-                            .params
-                            .iter()
-                            .zip(promised.params)
-                            .any(|(own, promised)| !self.keeps_as_little(own, promised)))
-            });
+            && unclaimed.iter().any(|other| self.drops_scope(func.signature(), other.signature()));
         let is_returned = |method: Func| method.signature().attributes.contains(Storage::RETURN | Storage::REF);
         let infers_result = syntax.signature.return_type.is_none()
             && self.is_virtual(func)
@@ -133,6 +105,33 @@ impl Sema {
                 ),
             ],
         )
+    }
+
+    fn has_rival_results(&mut self, class: Aggregate, overridden: &[Func]) -> bool {
+        let is_listed = |other: &&Func| {
+            !class.is_interface() && other.this_aggregate().is_some_and(|own| class.interfaces.get().contains(&own))
+        };
+        let results: Vec<Aggregate> = overridden
+            .iter()
+            .filter(is_listed)
+            .filter_map(|other| other.signature().result.as_class())
+            .filter(|result| result.is_interface())
+            .collect();
+        // Interfaces that narrow one inherited method may each narrow it their own way.
+        let is_narrowed = overridden.iter().filter(is_listed).any(|&other| {
+            self.attempt(|sema| sema.overridden_functions(other)).is_some_and(|earlier| !earlier.is_empty())
+        });
+        !is_narrowed
+            && results
+                .iter()
+                .any(|&one| results.iter().any(|&other| !self.is_derived(one, other) && !self.is_derived(other, one)))
+    }
+
+    /// Without dip1000, the conversion of function types overlooks `scope`, because nothing infers it.
+    fn drops_scope(&mut self, own: &Signature, promised: &Signature) -> bool {
+        let frees_this = !own.returns_ref() && !own.attributes.intersects(Storage::SCOPE | Storage::RETURN);
+        promised.attributes.contains(Storage::SCOPE) && frees_this
+            || own.params.iter().zip(promised.params).any(|(own, promised)| !self.keeps_as_little(own, promised))
     }
 
     fn hides_final_method(&mut self, class: Aggregate, func: Func) -> Checked<bool> {
