@@ -1,0 +1,2 @@
+// flags: -ignore=false
+pragma(Other_vendor); // error: unknown-pragma
